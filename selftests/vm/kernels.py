@@ -1,0 +1,133 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The kernels that guests boot, and the source that the test harnesses come from."""
+
+import dataclasses
+import hashlib
+import os
+import platform
+import re
+import shutil
+from pathlib import Path
+from typing import Optional
+
+import debian
+import host
+
+SERIES = "6.12"
+DEBUG_CONFIG = Path(__file__).parent / "configs" / "debug.config"
+
+
+@dataclasses.dataclass(frozen=True)
+class Kernel:
+    name: str
+    image: Path
+    headers: Path
+    # The directory whose lib/modules holds the kernel's own modules, if it has any.
+    root: Optional[Path] = None
+
+    @property
+    def release(self) -> str:
+        define = (self.headers / "include/generated/utsrelease.h").read_text()
+        return define.split('"')[1]
+
+
+def _unpack_stock(series: str, root: Path) -> bool:
+    meta = debian.find([f"linux-image-{series}-amd64", "linux-image-amd64"], series)
+    if not meta:
+        return False
+    image = debian.dependencies(meta, "linux-image-")[0]
+    headers = image.replace("linux-image-", "linux-headers-")
+    debian.unpack([image, headers, *debian.dependencies(headers, "linux-(headers|kbuild)-")],
+                  root)
+
+    # The headers reach their common half by absolute paths.
+    makefile = root / "usr/src" / headers / "Makefile"
+    makefile.write_text(makefile.read_text().replace("/usr/src/", f"{root}/usr/src/"))
+    if not (root / "lib").exists():
+        (root / "lib").symlink_to("usr/lib")
+    host.output(["depmod", "-b", root, image.removeprefix("linux-image-")])
+    (root / "ready").touch()
+    return True
+
+
+def stock(series: str = SERIES) -> Optional[Kernel]:
+    """Debian's build of a series, or None where apt has none."""
+    root = host.cache() / f"stock-{series}"
+    with host.locked(root.name):
+        if not (root / "ready").exists() and not _unpack_stock(series, root):
+            return None
+    image = next(root.glob("boot/vmlinuz-*"))
+    release = image.name.removeprefix("vmlinuz-")
+    return Kernel(root.name, image, root / f"usr/src/linux-headers-{release}", root)
+
+
+def custom(image: Path, headers: Path) -> Kernel:
+    if not image.is_file() or not os.access(image, os.R_OK):
+        raise host.Failure(f"cannot read the kernel image {image}; "
+                           "name one with KERNEL=<image> KDIR=<its headers>")
+    if not (headers / "include/generated/utsrelease.h").is_file():
+        raise host.Failure(f"{headers} holds no configured kernel headers; "
+                           "name them with KERNEL=<image> KDIR=<its headers>")
+    headers = headers.resolve()
+    # An installed or unpacked kernel keeps its modules beside its /boot.
+    root = image.resolve().parent.parent
+    name = "custom-" + hashlib.sha256(bytes(headers)).hexdigest()[:8]
+    return Kernel(name, image.resolve(), headers,
+                  root if (root / "lib/modules").is_dir() else Path("/"))
+
+
+def default() -> Kernel:
+    """KERNEL and KDIR where given, else Debian's stock kernel, else a copy of the running one."""
+    image, headers = os.environ.get("KERNEL"), os.environ.get("KDIR")
+    if image and headers:
+        return custom(Path(image), Path(headers))
+    if image or headers:
+        raise host.Failure("a guest needs both KERNEL=<image> and KDIR=<its headers>, or neither")
+    if kernel := stock():
+        return kernel
+    release = platform.release()
+    host.say(f"apt offers no Debian {SERIES} kernel here; the guest boots {release} instead")
+    return custom(Path(f"/boot/vmlinuz-{release}"), Path(f"/lib/modules/{release}/build"))
+
+
+def source() -> Path:
+    """A kernel source tree: KSRC where given, else Debian's package."""
+    if given := os.environ.get("KSRC"):
+        if not Path(given, "tools/testing/kunit/kunit_parser.py").is_file():
+            raise host.Failure(f"KSRC={given} is not a kernel source tree")
+        return Path(given).resolve()
+    root = host.cache() / f"source-{SERIES}"
+    package = f"linux-source-{SERIES}"
+    with host.locked(root.name):
+        if not (root / "ready").exists():
+            if not debian.find([package], SERIES):
+                raise host.Failure(f"apt offers no {package} here; unpack the source of "
+                                   f"Linux {SERIES} and name it with KSRC=<directory>")
+            debian.unpack([package], root)
+            host.step("extracting the kernel source",
+                      ["tar", "-xf", root / f"usr/src/{package}.tar.xz", "-C", root],
+                      root / "extract.log")
+            shutil.rmtree(root / "usr")
+            (root / "ready").touch()
+    return root / package
+
+
+def debug() -> Kernel:
+    """A kernel with KUnit, KASAN, lockdep, kmemleak and fault injection, built once."""
+    tree = source()
+    wanted = re.findall(r"^CONFIG_.*$", DEBUG_CONFIG.read_text(), re.MULTILINE)
+    digest = hashlib.sha256(repr((str(tree), sorted(wanted))).encode()).hexdigest()[:8]
+    out = host.cache() / f"debug-{digest}"
+    with host.locked(out.name):
+        if not (out / "ready").exists():
+            host.need(host.KERNEL_TOOLS)
+            make: list[host.Arg] = ["make", "-C", tree, f"O={out}"]
+            host.step("configuring the debug kernel",
+                      [*make, f"KCONFIG_ALLCONFIG={DEBUG_CONFIG.resolve()}", "allnoconfig"],
+                      out / "config.log")
+            if lost := set(wanted) - set((out / ".config").read_text().splitlines()):
+                raise host.Failure(f"Kconfig dropped {', '.join(sorted(lost))}")
+            host.step("building the debug kernel (once; about 10 minutes on 2 cores)",
+                      [*make, host.JOBS, "bzImage", "modules"], out / "build.log")
+            (out / "ready").touch()
+    return Kernel("debug", out / "arch/x86/boot/bzImage", out)
