@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Groups. Whoever brings group->state to 0 ends the group, and is the last to touch it. */
+
+#include <kws/group.h>
+
+#include "../sched/freeze.h"
+#include "../sched/hold.h"
+#include "../sched/queue.h"
+#include "../sched/wait.h"
+
+#define KWS_GROUP_OPEN	1L
+#define KWS_GROUP_TASK	2L
+
+static void kws_group_run_done(struct kws_job *job, struct kws_worker *worker)
+{
+	struct kws_group *group = container_of(job, struct kws_group, job);
+
+	if (kws_park_if_frozen(worker, job))
+		return;
+	WRITE_ONCE(worker->callback, group->done);
+	group->done(group, READ_ONCE(group->err));
+}
+
+void __kws_group_init(struct kws_group *group, struct kws_pool *pool, const char *name,
+		      struct lock_class_key *key)
+{
+	group->job.run = kws_group_run_done;
+	group->job.parent = NULL;
+	group->pool = pool;
+	group->discard = NULL;
+	group->done = NULL;
+	group->waiter = NULL;
+	group->err = 0;
+	atomic_long_set(&group->state, KWS_GROUP_OPEN);
+	kws_latch_init(&group->latch);
+	lockdep_init_map(&group->map, name, key, 0);
+}
+EXPORT_SYMBOL_GPL(__kws_group_init);
+
+void kws_group_set_discard(struct kws_group *group, void (*discard)(struct kws_task *task))
+{
+	WRITE_ONCE(group->discard, discard);
+}
+EXPORT_SYMBOL_GPL(kws_group_set_discard);
+
+void kws_group_cancel(struct kws_group *group)
+{
+	cmpxchg(&group->err, 0, -ECANCELED);
+}
+EXPORT_SYMBOL_GPL(kws_group_cancel);
+
+static void kws_task_call(struct kws_group *group, struct kws_task *task)
+{
+	void (*discard)(struct kws_task *task);
+	int err;
+
+	if (likely(!kws_group_cancelled(group))) {
+		err = task->fn(task);
+		if (unlikely(err))
+			cmpxchg(&group->err, 0, err);
+		return;
+	}
+	discard = READ_ONCE(group->discard);
+	if (discard)
+		discard(task);
+}
+
+static void kws_task_run(struct kws_job *job, struct kws_worker *worker)
+{
+	struct kws_task *task = container_of(job, struct kws_task, job);
+	struct kws_group *group = kws_task_group(task);
+	struct kws_outer outer;
+	struct kws_hold hold;
+
+	/* Nobody waits for a group that has a callback, so its tasks are roots. */
+	if (READ_ONCE(group->done) && kws_park_if_frozen(worker, job))
+		return;
+	if (READ_ONCE(group->waiter) != worker && READ_ONCE(group->latch.thief) != worker)
+		WRITE_ONCE(group->latch.thief, worker);
+
+	kws_child_begin(worker, &outer, &group->job, task->fn, task->memalloc);
+	kws_hold_begin(worker, &hold, &group->map);
+	kws_task_call(group, task);
+	kws_hold_end(worker, &hold);
+	kws_child_end(worker, &outer);
+
+	/* Fully ordered: whoever ends the group sees what every task wrote, and the closing. */
+	if (atomic_long_sub_return(KWS_GROUP_TASK, &group->state))
+		return;
+	if (group->done)
+		kws_queue_local(worker, &group->job);
+	else
+		kws_latch_set(&group->latch);
+}
+
+void kws_spawn(struct kws_group *group, struct kws_task *task, int (*fn)(struct kws_task *task))
+{
+	/* Unordered: the caller keeps the group from ending, and queueing publishes the task. */
+	long state = atomic_long_fetch_add_relaxed(KWS_GROUP_TASK, &group->state);
+	struct kws_worker *worker = kws_current_worker();
+
+	if (WARN_ONCE(!state, "kws: %ps spawned into a group that has ended\n", fn)) {
+		atomic_long_sub(KWS_GROUP_TASK, &group->state);
+		return;
+	}
+	WARN_ONCE(!(state & KWS_GROUP_OPEN) && !(worker && worker->scope),
+		  "kws: %ps spawned into a closed group from outside it\n", fn);
+
+	task->job.run = kws_task_run;
+	task->job.parent = &group->job;
+	task->fn = fn;
+	task->memalloc = kws_memalloc_scope();
+	kws_queue(group->pool, worker, &task->job);
+}
+EXPORT_SYMBOL_GPL(kws_spawn);
+
+static bool kws_group_may_close(struct kws_group *group)
+{
+	return !WARN_ONCE(!(atomic_long_read(&group->state) & KWS_GROUP_OPEN),
+			  "kws: a group is closed twice, or was never initialized\n");
+}
+
+/* Returns true if that ends the group. */
+static bool kws_group_close(struct kws_group *group)
+{
+	/* Fully ordered. Pairs with the subtraction in kws_task_run(). */
+	return atomic_long_fetch_andnot(KWS_GROUP_OPEN, &group->state) == KWS_GROUP_OPEN;
+}
+
+int kws_group_wait(struct kws_group *group)
+{
+	struct kws_worker *worker = kws_current_worker();
+	bool helps = worker && worker->pool == group->pool;
+
+	might_sleep();
+	if (!kws_group_may_close(group))
+		return -EINVAL;
+	if (WARN_ONCE(helps && worker->scope == &group->job,
+		      "kws: %ps waits for its own group\n", worker->callback))
+		return -EDEADLK;
+	kws_hold_wait(&group->map);
+
+	if (helps) {
+		/* From now on, whoever waits for the caller also waits for these tasks. */
+		WRITE_ONCE(group->job.parent, worker->scope);
+		WRITE_ONCE(group->waiter, worker);
+		if (!kws_group_close(group))
+			kws_wait(worker, &group->job, &group->latch);
+	} else {
+		kws_check_reclaim(worker, group->pool);
+		if (!kws_group_close(group))
+			kws_latch_wait(&group->latch);
+	}
+	return READ_ONCE(group->err);
+}
+EXPORT_SYMBOL_GPL(kws_group_wait);
+
+void kws_group_then(struct kws_group *group, void (*done)(struct kws_group *group, int err))
+{
+	if (!kws_group_may_close(group) ||
+	    WARN_ONCE(!done, "kws: kws_group_then() without a callback\n"))
+		return;
+	WRITE_ONCE(group->done, done);
+	if (kws_group_close(group))
+		kws_queue(group->pool, kws_current_worker(), &group->job);
+}
+EXPORT_SYMBOL_GPL(kws_group_then);

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Everything that differs between the supported kernels. */
+#ifndef KWS_COMPAT_H
+#define KWS_COMPAT_H
+
+#include <linux/export.h>
+#include <linux/version.h>
+
+/* EXPORT_SYMBOL_IF_KUNIT() is missing in 6.1, and its namespace changed syntax in 6.13. */
+#if IS_ENABLED(CONFIG_KUNIT)
+#define KWS_EXPORT_FOR_KUNIT(symbol) EXPORT_SYMBOL_GPL(symbol)
+#else
+#define KWS_EXPORT_FOR_KUNIT(symbol)
+#endif
+
+#endif /* KWS_COMPAT_H */

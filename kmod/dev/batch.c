@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A batch's entries, from the copy out of user space to their status. */
+
+#include <linux/cred.h>
+#include <linux/file.h>
+#include <linux/memcontrol.h>
+#include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+
+#include "abi.h"
+#include "batch.h"
+
+static void kws_batch_drop_files(struct kws_batch *batch, unsigned int from)
+{
+	for (; from < batch->count; from++) {
+		if (batch->entries[from].file)
+			fput(batch->entries[from].file);
+		cond_resched();
+	}
+}
+
+static void kws_batch_free(struct kref *ref)
+{
+	struct kws_batch *batch = container_of(ref, struct kws_batch, ref);
+
+	kws_batch_drop_files(batch, batch->next);
+	kvfree(batch->entries);
+	mem_cgroup_put(batch->memcg);
+	put_cred(batch->cred);
+	mmdrop(batch->mm);
+	kws_client_put(batch->client);
+	kvfree(batch);
+}
+
+/* Sleeps. */
+void kws_batch_put(struct kws_batch *batch)
+{
+	kref_put(&batch->ref, kws_batch_free);
+}
+
+/* Everything that can be told without the operation. Returns the entry's first status. */
+static int kws_entry_prepare(struct kws_entry *entry)
+{
+	const struct kws_item *item = &entry->item;
+	bool to_eof = item->len == KWS_LEN_EOF;
+	struct file *file;
+
+	if ((item->flags & ~KWS_ITEM_FILE) || item->reserved ||
+	    (to_eof && !(item->flags & KWS_ITEM_FILE)))
+		return -EINVAL;
+	if (!to_eof && item->len > KWS_MAX_LENGTH)
+		return -EFBIG;
+	if (!kws_abi_range_ok(item->dst, item->dst_len))
+		return -EFAULT;
+	if (!(item->flags & KWS_ITEM_FILE))
+		return kws_abi_range_ok(item->src, item->len) ? -EINPROGRESS : -EFAULT;
+
+	if (item->src > (u64)LLONG_MAX - (to_eof ? 0 : item->len))
+		return -EINVAL;
+	file = kws_source_open(item);
+	if (IS_ERR(file))
+		return PTR_ERR(file);
+	entry->file = file;
+	return -EINPROGRESS;
+}
+
+static int kws_batch_load(struct kws_batch *batch, const struct kws_submit *submit)
+{
+	const char __user *from = u64_to_user_ptr(submit->items);
+
+	batch->entries = kvcalloc(submit->count, sizeof(*batch->entries), GFP_KERNEL_ACCOUNT);
+	if (!batch->entries)
+		return -ENOMEM;
+	for (; batch->count < submit->count; from += submit->stride) {
+		struct kws_entry *entry = &batch->entries[batch->count++];
+		int err = copy_struct_from_user(&entry->item, sizeof(entry->item), from,
+						submit->stride);
+
+		if (err == -EFAULT)
+			return err;
+		entry->status = err ?: kws_entry_prepare(entry);
+		batch->done += entry->status != -EINPROGRESS;
+		if (fatal_signal_pending(current))
+			return -EINTR;
+		cond_resched();
+	}
+	return 0;
+}
+
+/* In the submitter's context. Nothing runs before kws_lanes_start(). */
+struct kws_batch *kws_batch_create(struct kws_client *client, const struct kws_submit *submit)
+{
+	unsigned int nr_lanes = min(submit->count, kws_client_max_turns(client));
+	struct kws_batch *batch;
+	int err;
+
+	batch = kvzalloc(struct_size(batch, lanes, nr_lanes), GFP_KERNEL_ACCOUNT);
+	if (!batch)
+		return ERR_PTR(-ENOMEM);
+	kref_init(&batch->ref);
+	kref_get(&client->ref);
+	batch->client = client;
+	batch->mm = current->mm;
+	mmgrab(batch->mm);
+	batch->cred = get_current_cred();
+	batch->memcg = get_mem_cgroup_from_mm(batch->mm);
+	spin_lock_init(&batch->lock);
+	init_waitqueue_head(&batch->finished);
+	batch->nr_lanes = nr_lanes;
+	while (nr_lanes--)
+		INIT_LIST_HEAD(&batch->lanes[nr_lanes].node);
+
+	err = kws_batch_load(batch, submit);
+	if (err) {
+		kws_batch_put(batch);
+		return ERR_PTR(err);
+	}
+	return batch;
+}
+
+/* Returns an entry that is the caller's to run, or NULL if none is left. */
+struct kws_entry *kws_batch_claim(struct kws_batch *batch)
+{
+	struct kws_entry *entry = NULL;
+
+	spin_lock(&batch->lock);
+	while (!entry && batch->next < batch->count) {
+		entry = &batch->entries[batch->next++];
+		if (entry->status != -EINPROGRESS)
+			entry = NULL;
+	}
+	spin_unlock(&batch->lock);
+	return entry;
+}
+
+void kws_batch_settle(struct kws_batch *batch, struct kws_entry *entry, int status, u64 length)
+{
+	bool last = false;
+
+	spin_lock(&batch->lock);
+	if (!batch->cancelled) {
+		entry->status = status;
+		entry->length = status ? 0 : length;
+		WRITE_ONCE(batch->done, batch->done + 1);
+		last = batch->done == batch->count;
+	}
+	spin_unlock(&batch->lock);
+	if (last)
+		wake_up_all(&batch->finished);
+}
+
+/* Finishes the batch at once. Lanes that are in a read end by themselves, and write nothing. */
+void kws_batch_cancel(struct kws_batch *batch)
+{
+	unsigned int unclaimed;
+
+	spin_lock(&batch->lock);
+	WRITE_ONCE(batch->cancelled, true);
+	WRITE_ONCE(batch->done, batch->count);
+	unclaimed = batch->next;
+	batch->next = batch->count;
+	spin_unlock(&batch->lock);
+
+	wake_up_all(&batch->finished);
+	kws_turn_dismiss(batch);
+	kws_batch_drop_files(batch, unclaimed);
+}

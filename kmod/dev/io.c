@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reading an entry's source and writing its destination, on the submitter's behalf. */
+
+#include <linux/cred.h>
+#include <linux/file.h>
+#include <linux/fs.h>
+#include <linux/kthread.h>
+#include <linux/pagemap.h>
+#include <linux/sched/mm.h>
+#include <linux/uaccess.h>
+
+#include "batch.h"
+
+/* How often a page that was just faulted in may fail again before the write gives up. */
+#define KWS_FAULT_RETRIES	16
+
+/* In the submitter's context. Returns a reference. */
+struct file *kws_source_open(const struct kws_item *item)
+{
+	struct file *file = fget(item->fd);
+	umode_t mode;
+	int err;
+
+	if (!file)
+		return ERR_PTR(-EBADF);
+	mode = file_inode(file)->i_mode;
+	if (!(file->f_mode & FMODE_READ))
+		err = -EBADF;
+	else if (S_ISDIR(mode))
+		err = -EISDIR;
+	else if (!S_ISREG(mode) && !S_ISBLK(mode))
+		err = -EOPNOTSUPP;
+	/* kernel_read() logs the first two; direct I/O cannot use every kernel buffer. */
+	else if (!file->f_op->read_iter || file->f_op->read || (file->f_flags & O_DIRECT))
+		err = -EOPNOTSUPP;
+	else
+		return file;
+	fput(file);
+	return ERR_PTR(err);
+}
+
+/* Fails once the submitter has exited or called exec. */
+static bool kws_mm_borrow(struct mm_struct *mm)
+{
+	if (!mmget_not_zero(mm))
+		return false;
+	kthread_use_mm(mm);
+	return true;
+}
+
+static void kws_mm_return(struct mm_struct *mm)
+{
+	kthread_unuse_mm(mm);
+	mmput(mm);
+}
+
+/* Reads the next bytes into lane->buffer. Returns how many, 0 at the end of a file, or an error. */
+ssize_t kws_source_read(struct kws_lane *lane, size_t len)
+{
+	struct kws_entry *entry = lane->entry;
+	u64 from = entry->item.src + lane->consumed;
+	struct kws_batch *batch = lane->batch;
+	ssize_t got;
+
+	if (entry->file) {
+		const struct cred *own = override_creds(batch->cred);
+		loff_t pos = from;
+
+		got = kernel_read(entry->file, lane->buffer, len, &pos);
+		revert_creds(own);
+		return got;
+	}
+
+	if (!kws_mm_borrow(batch->mm))
+		return -ECANCELED;
+	got = copy_from_user(lane->buffer, u64_to_user_ptr(from), len) ? -EFAULT : len;
+	kws_mm_return(batch->mm);
+	return got;
+}
+
+/*
+ * Writes within one page. The copy is made under the batch's lock, so that none follows a cancel,
+ * and the fault is taken outside it, so that a cancel never waits for one.
+ */
+static int kws_write_page(struct kws_batch *batch, char __user *to, const void *data, size_t len)
+{
+	unsigned int tries;
+	int err;
+
+	for (tries = 0; tries < KWS_FAULT_RETRIES; tries++) {
+		spin_lock(&batch->lock);
+		pagefault_disable();
+		if (batch->cancelled)
+			err = -ECANCELED;
+		else
+			err = copy_to_user(to, data, len) ? -EFAULT : 0;
+		pagefault_enable();
+		spin_unlock(&batch->lock);
+		if (err != -EFAULT || fault_in_safe_writeable(to, len))
+			break;
+	}
+	return err;
+}
+
+int kws_result_write(struct kws_op_call *call, const void *data, size_t len)
+{
+	struct kws_lane *lane = container_of(call, struct kws_lane, call);
+	const struct kws_item *item = &lane->entry->item;
+	struct kws_batch *batch = lane->batch;
+	int err = 0;
+
+	if (len > item->dst_len - lane->written)
+		return -ENOSPC;
+	if (!kws_mm_borrow(batch->mm))
+		return -ECANCELED;
+	while (len && !err) {
+		u64 to = item->dst + lane->written;
+		size_t part = min_t(size_t, len, PAGE_SIZE - offset_in_page(to));
+
+		err = kws_write_page(batch, u64_to_user_ptr(to), data, part);
+		lane->written += part;
+		data += part;
+		len -= part;
+	}
+	kws_mm_return(batch->mm);
+	return err;
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The scheduler's types that clients' objects embed. Nothing here is API. */
+#ifndef KWS_JOB_H
+#define KWS_JOB_H
+
+#include <linux/list.h>
+#include <linux/llist.h>
+
+struct kws_inbox;
+struct kws_worker;
+
+/*
+ * The one thing that the scheduler queues. A job belongs to whoever queues it, then to the
+ * queue, then to the one worker that takes it out.
+ */
+struct kws_job {
+	void (*run)(struct kws_job *job, struct kws_worker *worker);
+	/* What cannot finish before this job has, and so outlives it. NULL for a root. */
+	struct kws_job *parent;
+	union {
+		struct llist_node arrival;
+		struct list_head entry;		/* inbox->lock */
+	};
+	/* The inbox whose lists hold @entry, else NULL. Written under that inbox's lock. */
+	struct kws_inbox *inbox;
+};
+
+/* An event that happens once and has one waiter, who may free it as soon as it sees it. */
+struct kws_latch {
+	/* Atomic: 0, the sleeping waiter's task_struct, or KWS_LATCH_SET. */
+	unsigned long state;
+	/* An unprotected hint: a worker that runs part of what the waiter waits for. */
+	struct kws_worker *thief;
+};
+
+#define KWS_LATCH_SET	1UL
+
+#endif /* KWS_JOB_H */

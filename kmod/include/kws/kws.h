@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The whole kernel API of kws. */
+#ifndef KWS_KWS_H
+#define KWS_KWS_H
+
+#include <kws/group.h>
+#include <kws/op.h>
+#include <kws/pool.h>
+#include <kws/work.h>
+
+#endif /* KWS_KWS_H */

@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Pools of worker threads. */
+#ifndef KWS_POOL_H
+#define KWS_POOL_H
+
+#include <linux/bits.h>
+#include <linux/cpumask.h>
+#include <linux/types.h>
+
+struct kws_pool;
+
+/* Memory reclaim may depend on this pool. Fixed at creation. */
+#define KWS_POOL_RECLAIM	BIT(0)
+/* No new work starts while the system is frozen. Fixed at creation. */
+#define KWS_POOL_FREEZABLE	BIT(1)
+/* The workers run at the lowest SCHED_FIFO priority. */
+#define KWS_POOL_FIFO		BIT(2)
+
+#define KWS_POOL_NAME_MAX	63
+#define KWS_DEFAULT_MAX_WORKERS	256
+
+/**
+ * struct kws_pool_attrs - how a pool runs; a zeroed field means its default
+ * @cpus: where the workers run, copied. By default the housekeeping CPUs. Naming an isolated CPU
+ *	asks for it. While all of them are offline the pool runs on any housekeeping CPU.
+ * @flags: KWS_POOL_* flags.
+ * @max_workers: threads per CPU, spares included; %KWS_DEFAULT_MAX_WORKERS by default.
+ * @nice: the workers' nice value.
+ */
+struct kws_pool_attrs {
+	const struct cpumask *cpus;
+	unsigned int flags, max_workers;
+	int nice;
+};
+
+/**
+ * struct kws_stats - what workers have done since their pool was made
+ * @run: jobs started, of any kind.
+ * @steals: times that a worker took from another's deque or from another CPU's inbox.
+ * @failed_steals: times that it tried and got nothing.
+ * @wakes: times that a worker was woken from idle.
+ * @growths: times that a ring doubled.
+ */
+struct kws_stats {
+	unsigned long run, steals, failed_steals, wakes, growths;
+};
+
+/* A pool with the default attributes, for everyone. */
+extern struct kws_pool *kws_system_pool;
+
+/**
+ * kws_pool_create() - make a pool and start its workers
+ * @name: names the threads; copied. From 1 to %KWS_POOL_NAME_MAX bytes.
+ * @attrs: the attributes, or NULL for the defaults.
+ *
+ * Context: Sleeps. Takes the CPU hotplug lock.
+ * Return: The pool, or an ERR_PTR(): -EINVAL for an empty name, an unknown flag, a nice value out
+ * of range or a mask without a possible CPU; -ENAMETOOLONG; -ENOMEM.
+ */
+struct kws_pool *kws_pool_create(const char *name, const struct kws_pool_attrs *attrs);
+
+/**
+ * kws_pool_set_attrs() - change a running pool
+ * @pool: the pool.
+ * @attrs: replaces all attributes, or NULL for the defaults. The flags that are fixed at creation
+ *	stay set whether or not they are repeated here.
+ *
+ * Callbacks that have started on a CPU which leaves the pool are moved to the remaining ones.
+ *
+ * Context: Sleeps. Takes the CPU hotplug lock.
+ * Return: 0, or an error as for kws_pool_create(), with nothing changed. Adding a flag that is
+ * fixed at creation is -EINVAL.
+ */
+int kws_pool_set_attrs(struct kws_pool *pool, const struct kws_pool_attrs *attrs);
+
+/**
+ * kws_pool_drain() - wait until nothing is queued and no callback is running
+ * @pool: the pool.
+ *
+ * Work that callbacks submit is waited for too, so stop whatever would go on for ever.
+ *
+ * Context: Sleeps. Not on a worker of @pool.
+ */
+void kws_pool_drain(struct kws_pool *pool);
+
+/**
+ * kws_pool_destroy() - drain a pool, stop its workers and free it
+ * @pool: the pool, or NULL. Not the system pool.
+ *
+ * Context: Sleeps. Takes the CPU hotplug lock. Not on a worker of @pool.
+ */
+void kws_pool_destroy(struct kws_pool *pool);
+
+/**
+ * kws_pool_concurrency() - how many CPUs a pool has at present
+ * @pool: the pool.
+ *
+ * Context: Any.
+ * Return: At least 1.
+ */
+unsigned int kws_pool_concurrency(const struct kws_pool *pool);
+
+/**
+ * kws_pool_stats() - read a pool's counters
+ * @pool: the pool.
+ * @cpu: the CPU whose workers to add up, or -1 for all.
+ * @stats: receives the sums.
+ *
+ * Context: Sleeps.
+ */
+void kws_pool_stats(struct kws_pool *pool, int cpu, struct kws_stats *stats);
+
+#endif /* KWS_POOL_H */

@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KWS_OBSERVE_H
+#define KWS_OBSERVE_H
+
+void kws_debugfs_init(void);
+void kws_debugfs_exit(void);
+
+#endif /* KWS_OBSERVE_H */

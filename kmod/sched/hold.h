@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Shows waits to lockdep. A callback holds the map of what it belongs to, and a waiter acquires
+ * that map, so lockdep reports a wait under a lock that the callback takes.
+ *
+ * All objects from one call site share a class, and waits may recurse through it. So a worker
+ * neither takes nor waits for a class that it holds already.
+ */
+#ifndef KWS_SCHED_HOLD_H
+#define KWS_SCHED_HOLD_H
+
+#include "worker.h"
+
+struct kws_hold {
+#ifdef CONFIG_LOCKDEP
+	struct lockdep_map map;		/* a copy: the callback may free the original */
+	struct kws_hold *outer;
+#endif
+};
+
+#ifdef CONFIG_LOCKDEP
+
+static inline bool kws_hold_has(const struct kws_worker *worker, const struct lockdep_map *map)
+{
+	const struct kws_hold *hold = worker ? worker->holds : NULL;
+
+	while (hold && hold->map.key != map->key)
+		hold = hold->outer;
+	return hold;
+}
+
+static inline void kws_hold_begin(struct kws_worker *worker, struct kws_hold *hold,
+				  struct lockdep_map *map)
+{
+	if (kws_hold_has(worker, map))
+		return;
+	lockdep_copy_map(&hold->map, map);
+	hold->outer = worker->holds;
+	worker->holds = hold;
+	/* As a trylock: starting a callback waits for nothing. */
+	lock_acquire_exclusive(&hold->map, 0, 1, NULL, _THIS_IP_);
+}
+
+static inline void kws_hold_end(struct kws_worker *worker, struct kws_hold *hold)
+{
+	if (worker->holds != hold)
+		return;
+	lock_map_release(&hold->map);
+	worker->holds = hold->outer;
+}
+
+static inline void kws_hold_wait(struct lockdep_map *map)
+{
+	if (kws_hold_has(kws_current_worker(), map))
+		return;
+	lock_map_acquire(map);
+	lock_map_release(map);
+}
+
+#else
+
+static inline void kws_hold_begin(struct kws_worker *worker, struct kws_hold *hold,
+				  struct lockdep_map *map) { }
+static inline void kws_hold_end(struct kws_worker *worker, struct kws_hold *hold) { }
+static inline void kws_hold_wait(struct lockdep_map *map) { }
+
+#endif /* CONFIG_LOCKDEP */
+#endif /* KWS_SCHED_HOLD_H */

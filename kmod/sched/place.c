@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Which crews are in service and where their workers run: attributes, isolation and CPU hotplug.
+ *
+ * No job is moved here. A crew out of service keeps its inbox, which the others search, and its
+ * workers finish their callbacks on another CPU and then stay idle.
+ */
+
+#include <linux/cpu.h>
+#include <linux/cpuhotplug.h>
+#include <linux/sched/isolation.h>
+
+#include "place.h"
+#include "spare.h"
+#include "wake.h"
+
+static enum cpuhp_state kws_hotplug_state;
+
+static void kws_housekeeping(struct cpumask *mask)
+{
+	/* Newer kernels replace these masks at run time. */
+	rcu_read_lock();
+	if (!cpumask_and(mask, housekeeping_cpumask(HK_TYPE_DOMAIN),
+			 housekeeping_cpumask(HK_TYPE_WQ)))
+		cpumask_copy(mask, housekeeping_cpumask(HK_TYPE_DOMAIN));
+	rcu_read_unlock();
+}
+
+static bool kws_cpu_usable(const struct kws_pool *pool, int cpu)
+{
+	return cpumask_test_cpu(cpu, pool->wanted) && cpumask_test_cpu(cpu, pool->online);
+}
+
+void kws_place_worker(struct kws_worker *worker)
+{
+	struct kws_pool *pool = worker->pool;
+	int cpu = worker->crew->cpu;
+
+	lockdep_assert_held(&pool->mutex);
+	/* This fails only for a CPU on its way out, whose hotplug callback comes next. */
+	set_cpus_allowed_ptr(worker->task, kws_cpu_usable(pool, cpu) ? cpumask_of(cpu) :
+								      pool->refuge);
+	if (pool->flags & KWS_POOL_FIFO)
+		sched_set_fifo_low(worker->task);
+	else
+		sched_set_normal(worker->task, pool->nice);
+}
+
+static void kws_place_refuge(struct kws_pool *pool)
+{
+	if (cpumask_and(pool->refuge, pool->wanted, pool->online))
+		return;
+	kws_housekeeping(pool->refuge);
+	if (!cpumask_and(pool->refuge, pool->refuge, pool->online))
+		cpumask_copy(pool->refuge, pool->online);
+}
+
+static bool kws_crew_fit(const struct kws_crew *crew)
+{
+	return READ_ONCE(crew->nr_workers) && kws_cpu_usable(crew->pool, crew->cpu);
+}
+
+/* If no crew can run on its own CPU, returns one to serve from the refuge. */
+static struct kws_crew *kws_stand_in(struct kws_pool *pool)
+{
+	struct kws_crew *crew, *stand_in = NULL;
+	unsigned int i;
+
+	kws_for_each_crew(crew, i, pool) {
+		if (kws_crew_fit(crew))
+			return NULL;
+		if (!stand_in && READ_ONCE(crew->nr_workers))
+			stand_in = crew;
+	}
+	return stand_in;
+}
+
+/* The next crew in service after number *@turn, round and round. */
+static struct kws_crew *kws_next_enabled(struct kws_pool *pool, unsigned int *turn)
+{
+	do {
+		*turn = (*turn + 1) % pool->nr_crews;
+	} while (!pool->crews[*turn]->enabled);
+	return pool->crews[*turn];
+}
+
+/* Brings every crew in line with the attributes and the online CPUs. Some crew has a worker. */
+static void kws_place_crews(struct kws_pool *pool)
+{
+	struct kws_crew *crew, *stand_in = kws_stand_in(pool);
+	unsigned int i, nr_enabled = 0;
+	struct kws_worker *worker;
+	int cpu;
+
+	kws_place_refuge(pool);
+	kws_for_each_crew(crew, i, pool) {
+		list_for_each_entry(worker, &crew->workers, node)
+			kws_place_worker(worker);
+
+		raw_spin_lock_irq(&crew->lock);
+		WRITE_ONCE(crew->enabled, crew == stand_in || kws_crew_fit(crew));
+		kws_crew_update(crew);
+		raw_spin_unlock_irq(&crew->lock);
+		nr_enabled += crew->enabled;
+	}
+	WRITE_ONCE(pool->nr_enabled, nr_enabled);
+
+	for_each_possible_cpu(cpu) {
+		crew = pool->crew_of[cpu];
+		if (!crew || !crew->enabled)
+			crew = kws_next_enabled(pool, &i);
+		/* Pairs with the acquire in kws_home(). */
+		smp_store_release(&pool->home[cpu], crew);
+	}
+	kws_recheck(pool, NULL);
+}
+
+static int kws_cpu_changed(unsigned int cpu, struct hlist_node *node, bool online)
+{
+	struct kws_pool *pool = hlist_entry(node, struct kws_pool, hotplug_node);
+
+	mutex_lock(&pool->mutex);
+	assign_bit(cpu, cpumask_bits(pool->online), online);
+	/* The pool works without this CPU, which is no reason to keep it from everyone else. */
+	if (kws_cpu_usable(pool, cpu) && kws_crew_staff(pool, cpu))
+		pr_warn("kws: pool %s cannot start a worker on CPU %u\n", pool->name, cpu);
+	/* A pool that kws_place_start() has not finished has nothing to place. */
+	if (pool->nr_enabled)
+		kws_place_crews(pool);
+	mutex_unlock(&pool->mutex);
+	return 0;
+}
+
+static int kws_cpu_online(unsigned int cpu, struct hlist_node *node)
+{
+	return kws_cpu_changed(cpu, node, true);
+}
+
+static int kws_cpu_offline(unsigned int cpu, struct hlist_node *node)
+{
+	return kws_cpu_changed(cpu, node, false);
+}
+
+/* Starts workers on the online ones of @cpus, and at least one for the pool. */
+static int kws_place_staff(struct kws_pool *pool, const struct cpumask *cpus)
+{
+	int cpu, err;
+
+	for_each_cpu_and(cpu, cpus, pool->online) {
+		err = kws_crew_staff(pool, cpu);
+		if (err)
+			return err;
+	}
+	return pool->nr_crews ? 0 : kws_crew_staff(pool, cpumask_first(cpus));
+}
+
+static int kws_place_apply(struct kws_pool *pool, const struct kws_pool_attrs *attrs)
+{
+	cpumask_var_t cpus;
+	int err = -EINVAL;
+
+	if (!zalloc_cpumask_var(&cpus, GFP_KERNEL))
+		return -ENOMEM;
+	if (attrs->cpus)
+		cpumask_copy(cpus, attrs->cpus);
+	else
+		kws_housekeeping(cpus);
+
+	mutex_lock(&pool->mutex);
+	if (cpumask_and(cpus, cpus, cpu_possible_mask))
+		err = kws_place_staff(pool, cpus);
+	if (!err) {
+		cpumask_copy(pool->wanted, cpus);
+		WRITE_ONCE(pool->flags, attrs->flags);
+		WRITE_ONCE(pool->max_workers, attrs->max_workers);
+		pool->nice = attrs->nice;
+		kws_place_crews(pool);
+	}
+	mutex_unlock(&pool->mutex);
+	free_cpumask_var(cpus);
+	return err;
+}
+
+/* @attrs has been checked, and its defaults filled in but for the CPUs. */
+int kws_place_start(struct kws_pool *pool, const struct kws_pool_attrs *attrs)
+{
+	int err;
+
+	pool->flags = attrs->flags;
+	pool->max_workers = attrs->max_workers;
+	/* Without the calls, which would run on isolated CPUs too. */
+	err = cpuhp_state_add_instance_nocalls(kws_hotplug_state, &pool->hotplug_node);
+	if (err)
+		return err;
+
+	cpus_read_lock();
+	cpumask_copy(pool->online, cpu_online_mask);
+	kws_place_refuge(pool);
+	err = kws_place_apply(pool, attrs);
+	cpus_read_unlock();
+	if (err)
+		kws_place_stop(pool);
+	return err;
+}
+
+int kws_place_change(struct kws_pool *pool, const struct kws_pool_attrs *attrs)
+{
+	int err;
+
+	cpus_read_lock();
+	err = kws_place_apply(pool, attrs);
+	cpus_read_unlock();
+	return err;
+}
+
+void kws_place_stop(struct kws_pool *pool)
+{
+	cpuhp_state_remove_instance_nocalls(kws_hotplug_state, &pool->hotplug_node);
+}
+
+int kws_place_init(void)
+{
+	int state = cpuhp_setup_state_multi(CPUHP_AP_ONLINE_DYN, "kws:online", kws_cpu_online,
+					    kws_cpu_offline);
+
+	if (state < 0)
+		return state;
+	kws_hotplug_state = state;
+	return 0;
+}
+
+void kws_place_exit(void)
+{
+	cpuhp_remove_multi_state(kws_hotplug_state);
+}

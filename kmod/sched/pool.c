@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A pool's life, from kws_pool_create() to kws_pool_destroy(). */
+
+#include "drain.h"
+#include "freeze.h"
+#include "place.h"
+#include "pool.h"
+#include "spare.h"
+#include "watchdog.h"
+#include "worker.h"
+
+#define KWS_POOL_FIXED	(KWS_POOL_RECLAIM | KWS_POOL_FREEZABLE)
+#define KWS_POOL_FLAGS	(KWS_POOL_FIXED | KWS_POOL_FIFO)
+
+DEFINE_MUTEX(kws_pools_lock);
+LIST_HEAD(kws_pools);
+
+struct kws_pool *kws_system_pool __read_mostly;
+EXPORT_SYMBOL_GPL(kws_system_pool);
+
+static int kws_attrs_resolve(struct kws_pool_attrs *attrs, const struct kws_pool_attrs *given)
+{
+	*attrs = given ? *given : (struct kws_pool_attrs){};
+	if ((attrs->flags & ~KWS_POOL_FLAGS) || attrs->nice < MIN_NICE || attrs->nice > MAX_NICE)
+		return -EINVAL;
+	attrs->max_workers = attrs->max_workers ?: KWS_DEFAULT_MAX_WORKERS;
+	return 0;
+}
+
+/* Nothing is queued or running, and no hotplug callback can come. */
+static void kws_pool_free(struct kws_pool *pool)
+{
+	struct kws_crew *crew;
+	unsigned int i;
+
+	kws_freezer_stop(pool);
+	/* A submitter whose job has run may still be in kws_wake(), with preemption off. */
+	synchronize_rcu();
+	WRITE_ONCE(pool->dead, true);
+	timer_delete_sync(&pool->watchdog);
+	/* It may have woken a worker, which finds nothing. */
+	wait_event(pool->quiet, !kws_pool_nr_pins(pool));
+
+	kws_for_each_crew(crew, i, pool)
+		kws_crew_disband(crew);
+	kws_for_each_crew(crew, i, pool)
+		kfree(crew);
+
+	lockdep_unregister_key(&pool->key);
+	free_cpumask_var(pool->wakeable);
+	free_cpumask_var(pool->wanted);
+	free_cpumask_var(pool->online);
+	free_cpumask_var(pool->refuge);
+	kfree(pool->home);
+	kfree(pool->crew_of);
+	kfree(pool->crews);
+	kfree(pool);
+}
+
+static struct kws_pool *kws_pool_alloc(const char *name)
+{
+	struct kws_pool *pool = kzalloc(sizeof(*pool), GFP_KERNEL);
+
+	if (!pool)
+		return NULL;
+	strscpy(pool->name, name, sizeof(pool->name));
+	init_waitqueue_head(&pool->quiet);
+	mutex_init(&pool->mutex);
+	kws_inbox_init(&pool->parked);
+	kws_watchdog_init(pool);
+	lockdep_register_key(&pool->key);
+	lockdep_init_map(&pool->map, "(kws_pool)", &pool->key, 0);
+
+	pool->home = kcalloc(nr_cpu_ids, sizeof(*pool->home), GFP_KERNEL);
+	pool->crew_of = kcalloc(nr_cpu_ids, sizeof(*pool->crew_of), GFP_KERNEL);
+	pool->crews = kcalloc(nr_cpu_ids, sizeof(*pool->crews), GFP_KERNEL);
+	if (pool->home && pool->crew_of && pool->crews &&
+	    zalloc_cpumask_var(&pool->wakeable, GFP_KERNEL) &&
+	    zalloc_cpumask_var(&pool->wanted, GFP_KERNEL) &&
+	    zalloc_cpumask_var(&pool->online, GFP_KERNEL) &&
+	    zalloc_cpumask_var(&pool->refuge, GFP_KERNEL))
+		return pool;
+	kws_pool_free(pool);
+	return NULL;
+}
+
+struct kws_pool *kws_pool_create(const char *name, const struct kws_pool_attrs *given)
+{
+	struct kws_pool_attrs attrs;
+	struct kws_pool *pool;
+	int err = kws_attrs_resolve(&attrs, given);
+
+	if (err || !name || !*name)
+		return ERR_PTR(-EINVAL);
+	if (strnlen(name, KWS_POOL_NAME_MAX + 1) > KWS_POOL_NAME_MAX)
+		return ERR_PTR(-ENAMETOOLONG);
+	pool = kws_pool_alloc(name);
+	if (!pool)
+		return ERR_PTR(-ENOMEM);
+
+	if (attrs.flags & KWS_POOL_FREEZABLE)
+		err = kws_freezer_start(pool);
+	if (!err)
+		err = kws_place_start(pool, &attrs);
+	if (err) {
+		kws_pool_free(pool);
+		return ERR_PTR(err);
+	}
+
+	mutex_lock(&kws_pools_lock);
+	list_add_tail(&pool->node, &kws_pools);
+	mutex_unlock(&kws_pools_lock);
+	return pool;
+}
+EXPORT_SYMBOL_GPL(kws_pool_create);
+
+int kws_pool_set_attrs(struct kws_pool *pool, const struct kws_pool_attrs *given)
+{
+	unsigned int fixed = READ_ONCE(pool->flags) & KWS_POOL_FIXED;
+	struct kws_pool_attrs attrs;
+
+	if (kws_attrs_resolve(&attrs, given) || (attrs.flags & KWS_POOL_FIXED & ~fixed))
+		return -EINVAL;
+	attrs.flags |= fixed;
+	return kws_place_change(pool, &attrs);
+}
+EXPORT_SYMBOL_GPL(kws_pool_set_attrs);
+
+static void kws_pool_teardown(struct kws_pool *pool)
+{
+	kws_pool_drain(pool);
+	mutex_lock(&kws_pools_lock);
+	list_del(&pool->node);
+	mutex_unlock(&kws_pools_lock);
+	kws_place_stop(pool);
+	kws_pool_free(pool);
+}
+
+void kws_pool_destroy(struct kws_pool *pool)
+{
+	struct kws_worker *worker = kws_current_worker();
+
+	if (IS_ERR_OR_NULL(pool) ||
+	    WARN_ONCE(pool == kws_system_pool, "kws: the system pool cannot be destroyed\n") ||
+	    WARN_ONCE(worker && worker->pool == pool,
+		      "kws: pool %s destroyed from its own worker\n", pool->name))
+		return;
+	kws_pool_teardown(pool);
+}
+EXPORT_SYMBOL_GPL(kws_pool_destroy);
+
+unsigned int kws_pool_concurrency(const struct kws_pool *pool)
+{
+	return READ_ONCE(pool->nr_enabled);
+}
+EXPORT_SYMBOL_GPL(kws_pool_concurrency);
+
+void kws_pool_stats(struct kws_pool *pool, int cpu, struct kws_stats *stats)
+{
+	struct kws_crew *crew;
+	unsigned int i;
+
+	*stats = (struct kws_stats){};
+	mutex_lock(&pool->mutex);
+	kws_for_each_crew(crew, i, pool)
+		if (cpu < 0 || cpu == crew->cpu)
+			kws_crew_stats(crew, stats);
+	mutex_unlock(&pool->mutex);
+}
+EXPORT_SYMBOL_GPL(kws_pool_stats);
+
+int kws_sched_init(void)
+{
+	int err = kws_spare_init();
+
+	if (err)
+		return err;
+	err = kws_place_init();
+	if (err)
+		goto exit_spare;
+	kws_system_pool = kws_pool_create("system", NULL);
+	err = PTR_ERR_OR_ZERO(kws_system_pool);
+	if (!err)
+		return 0;
+
+	kws_place_exit();
+exit_spare:
+	kws_spare_exit();
+	return err;
+}
+
+void kws_sched_exit(void)
+{
+	struct kws_pool *pool;
+
+	/* Their threads would outlive the code that they run. */
+	while ((pool = list_last_entry(&kws_pools, struct kws_pool, node)) != kws_system_pool) {
+		WARN(1, "kws: pool %s was never destroyed\n", pool->name);
+		kws_pool_teardown(pool);
+	}
+	kws_pool_teardown(kws_system_pool);
+	kws_place_exit();
+	kws_spare_exit();
+}

@@ -1,0 +1,292 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Starting and stopping workers.
+ *
+ * A crew starts with its reserve. When all its workers are blocked and a job is waiting, its
+ * manager hires a spare. Making a thread can wait for memory reclaim, so the manager is a
+ * workqueue item and no worker ever waits for it.
+ */
+
+#include <linux/kthread.h>
+#include <linux/moduleparam.h>
+#include <linux/random.h>
+
+#include "block.h"
+#include "place.h"
+#include "spare.h"
+#include "wake.h"
+#include "worker.h"
+
+#define KWS_HIRE_RETRY	(HZ / 10)
+
+static unsigned int ring_slots = 256;
+module_param(ring_slots, uint, 0444);
+MODULE_PARM_DESC(ring_slots, "Slots in a worker's first ring: a power of two, at least 2");
+
+static struct workqueue_struct *kws_manager_wq;
+
+static DEFINE_SPINLOCK(kws_free_lock);
+static LIST_HEAD(kws_free_workers);	/* kws_free_lock */
+
+static void kws_worker_recycle(struct rcu_head *rcu)
+{
+	struct kws_worker *worker = container_of(rcu, struct kws_worker, rcu);
+
+	spin_lock_bh(&kws_free_lock);
+	list_add(&worker->node, &kws_free_workers);
+	spin_unlock_bh(&kws_free_lock);
+}
+
+static struct kws_worker *kws_worker_alloc(int node)
+{
+	struct kws_worker *worker;
+
+	spin_lock_bh(&kws_free_lock);
+	worker = list_first_entry_or_null(&kws_free_workers, struct kws_worker, node);
+	if (worker)
+		list_del(&worker->node);
+	spin_unlock_bh(&kws_free_lock);
+	return worker ?: kzalloc_node(sizeof(*worker), GFP_KERNEL, node);
+}
+
+/* Returns a worker whose thread has not run yet. */
+static struct kws_worker *kws_worker_create(struct kws_crew *crew, unsigned int id)
+{
+	int node = cpu_to_node(crew->cpu), err;
+	struct kws_worker *worker = kws_worker_alloc(node);
+	struct task_struct *task;
+
+	if (!worker)
+		return ERR_PTR(-ENOMEM);
+	err = kws_deque_init(&worker->deque, ring_slots, node);
+	if (err)
+		goto recycle;
+	task = kthread_create_on_node(kws_worker_main, worker, node, "kws/%d:%u-%s", crew->cpu, id,
+				      crew->pool->name);
+	if (IS_ERR(task)) {
+		err = PTR_ERR(task);
+		goto destroy_deque;
+	}
+	/* This also keeps user space from changing the affinity. */
+	kthread_bind(task, crew->cpu);
+
+	worker->crew = crew;
+	worker->stats = (struct kws_stats){};
+	worker->random = get_random_u32();
+	worker->idle = true;
+	worker->retired = false;
+	WRITE_ONCE(worker->task, task);
+	/* A stale hint can lead here at any time. Pairs with the acquire in kws_wait_steal(). */
+	smp_store_release(&worker->pool, crew->pool);
+	return worker;
+
+destroy_deque:
+	kws_deque_destroy(&worker->deque);
+recycle:
+	kws_worker_recycle(&worker->rcu);
+	return ERR_PTR(err);
+}
+
+/* The caller rechecks. */
+static void kws_worker_attach(struct kws_worker *worker)
+{
+	struct kws_crew *crew = worker->crew;
+
+	lockdep_assert_held(&crew->pool->mutex);
+	list_add_tail(&worker->node, &crew->workers);
+	kws_place_worker(worker);
+
+	raw_spin_lock_irq(&crew->lock);
+	list_add_tail(&worker->idle_node, &crew->idle);
+	WRITE_ONCE(crew->nr_workers, crew->nr_workers + 1);
+	kws_crew_update(crew);
+	raw_spin_unlock_irq(&crew->lock);
+	wake_up_process(worker->task);
+}
+
+static void kws_stats_add(struct kws_stats *sum, const struct kws_stats *stats)
+{
+	sum->run += READ_ONCE(stats->run);
+	sum->steals += READ_ONCE(stats->steals);
+	sum->failed_steals += READ_ONCE(stats->failed_steals);
+	sum->wakes += READ_ONCE(stats->wakes);
+	sum->growths += READ_ONCE(stats->growths);
+}
+
+void kws_crew_stats(struct kws_crew *crew, struct kws_stats *sum)
+{
+	struct kws_worker *worker;
+
+	lockdep_assert_held(&crew->pool->mutex);
+	kws_stats_add(sum, &crew->past);
+	list_for_each_entry(worker, &crew->workers, node)
+		kws_stats_add(sum, &worker->stats);
+}
+
+/* The worker is idle, and nobody will wake it. */
+static void kws_worker_stop(struct kws_worker *worker)
+{
+	struct task_struct *task = worker->task;
+
+	lockdep_assert_held(&worker->pool->mutex);
+	/* Before the task_struct can become another task's. */
+	WRITE_ONCE(worker->task, NULL);
+	kthread_stop(task);
+	list_del(&worker->node);
+	kws_stats_add(&worker->crew->past, &worker->stats);
+	WRITE_ONCE(worker->pool, NULL);
+	kws_deque_destroy(&worker->deque);
+	call_rcu(&worker->rcu, kws_worker_recycle);
+}
+
+/* On the worker's own thread, which has been idle for long. */
+void kws_worker_retire(struct kws_worker *worker)
+{
+	struct kws_crew *crew = worker->crew;
+
+	raw_spin_lock_irq(&crew->lock);
+	if (worker->idle && crew->nr_workers > kws_reserve(crew->pool) &&
+	    !READ_ONCE(crew->pool->dead)) {
+		list_del(&worker->idle_node);
+		WRITE_ONCE(crew->nr_workers, crew->nr_workers - 1);
+		WRITE_ONCE(worker->retired, true);
+		kws_crew_update(crew);
+	}
+	raw_spin_unlock_irq(&crew->lock);
+	/* A thread cannot wait for its own end, which unloading the module needs. */
+	if (worker->retired)
+		kws_call_manager(crew);
+}
+
+static void kws_crew_hire(struct kws_crew *crew)
+{
+	struct kws_pool *pool = crew->pool;
+	struct kws_worker *worker;
+	unsigned int id;
+
+	mutex_lock(&pool->mutex);
+	id = crew->next_id++;
+	mutex_unlock(&pool->mutex);
+
+	worker = kws_worker_create(crew, id);
+	if (IS_ERR(worker) && kws_has_work(pool)) {
+		queue_delayed_work(kws_manager_wq, &crew->manager, KWS_HIRE_RETRY);
+		return;
+	}
+
+	mutex_lock(&pool->mutex);
+	if (!IS_ERR(worker))
+		kws_worker_attach(worker);
+	raw_spin_lock_irq(&crew->lock);
+	WRITE_ONCE(crew->hiring, false);
+	kws_crew_update(crew);
+	raw_spin_unlock_irq(&crew->lock);
+	mutex_unlock(&pool->mutex);
+	kws_recheck(pool, crew);
+}
+
+static void kws_crew_manage(struct work_struct *work)
+{
+	struct kws_crew *crew = container_of(work, struct kws_crew, manager.work);
+	struct kws_worker *worker, *next;
+
+	if (READ_ONCE(crew->hiring))
+		kws_crew_hire(crew);
+
+	mutex_lock(&crew->pool->mutex);
+	list_for_each_entry_safe(worker, next, &crew->workers, node)
+		if (READ_ONCE(worker->retired))
+			kws_worker_stop(worker);
+	mutex_unlock(&crew->pool->mutex);
+}
+
+/* Any context. */
+void kws_call_manager(struct kws_crew *crew)
+{
+	queue_delayed_work(kws_manager_wq, &crew->manager, 0);
+}
+
+static struct kws_crew *kws_crew_create(struct kws_pool *pool, int cpu)
+{
+	struct kws_crew *crew = kzalloc_node(sizeof(*crew), GFP_KERNEL, cpu_to_node(cpu));
+
+	if (!crew)
+		return NULL;
+	kws_inbox_init(&crew->inbox);
+	raw_spin_lock_init(&crew->lock);
+	INIT_LIST_HEAD(&crew->idle);
+	INIT_LIST_HEAD(&crew->workers);
+	INIT_DELAYED_WORK(&crew->manager, kws_crew_manage);
+	kws_block_init_crew(crew);
+	crew->pool = pool;
+	crew->cpu = cpu;
+
+	pool->crews[pool->nr_crews] = crew;
+	/* Pairs with the acquire in kws_nr_crews(). */
+	smp_store_release(&pool->nr_crews, pool->nr_crews + 1);
+	/* Pairs with the acquire in kws_wake(). */
+	smp_store_release(&pool->crew_of[cpu], crew);
+	return crew;
+}
+
+/* Gives @cpu a crew with its reserve of workers. kws_place_crews() puts it in service. */
+int kws_crew_staff(struct kws_pool *pool, int cpu)
+{
+	struct kws_crew *crew = pool->crew_of[cpu] ?: kws_crew_create(pool, cpu);
+
+	lockdep_assert_held(&pool->mutex);
+	if (!crew)
+		return -ENOMEM;
+	while (READ_ONCE(crew->nr_workers) < kws_reserve(pool)) {
+		struct kws_worker *worker = kws_worker_create(crew, crew->next_id++);
+
+		if (IS_ERR(worker))
+			return PTR_ERR(worker);
+		kws_worker_attach(worker);
+	}
+	return 0;
+}
+
+/* The pool is drained and dead. */
+void kws_crew_disband(struct kws_crew *crew)
+{
+	struct kws_worker *worker, *next;
+
+	/* First for a hire under way, then for a worker that retired just now. */
+	cancel_delayed_work_sync(&crew->manager);
+	mutex_lock(&crew->pool->mutex);
+	list_for_each_entry_safe(worker, next, &crew->workers, node)
+		kws_worker_stop(worker);
+	mutex_unlock(&crew->pool->mutex);
+	cancel_delayed_work_sync(&crew->manager);
+	irq_work_sync(&crew->kick);
+}
+
+int kws_spare_init(void)
+{
+	if (!kws_deque_valid_size(ring_slots)) {
+		pr_err("kws: ring_slots=%u is not a power of two from 2 to %lu\n", ring_slots,
+		       (unsigned long)KWS_RING_MAX_SLOTS);
+		return -EINVAL;
+	}
+	kws_manager_wq = alloc_workqueue("kws_manager", WQ_UNBOUND, 0);
+	if (!kws_manager_wq)
+		return -ENOMEM;
+#ifdef CONFIG_PREEMPT_NOTIFIERS
+	preempt_notifier_inc();
+#endif
+	return 0;
+}
+
+void kws_spare_exit(void)
+{
+	struct kws_worker *worker, *next;
+
+#ifdef CONFIG_PREEMPT_NOTIFIERS
+	preempt_notifier_dec();
+#endif
+	destroy_workqueue(kws_manager_wq);
+	rcu_barrier();
+	list_for_each_entry_safe(worker, next, &kws_free_workers, node)
+		kfree(worker);
+}

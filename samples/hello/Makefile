@@ -1,0 +1,14 @@
+# SPDX-License-Identifier: GPL-2.0
+# A client that builds out of tree: make KWS=<a built kws checkout> KDIR=<kernel headers>
+
+ifdef KERNELRELEASE
+obj-m := kws_hello.o
+ccflags-y := -I$(KWS)/kmod/include -I$(KWS)/uapi
+else
+KWS ?= ../..
+KDIR ?= /lib/modules/$(shell uname -r)/build
+
+modules clean:
+	$(MAKE) -C $(KDIR) M=$(CURDIR) KWS=$(abspath $(KWS)) \
+		KBUILD_EXTRA_SYMBOLS=$(abspath $(KWS))/Module.symvers $@
+endif

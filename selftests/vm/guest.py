@@ -1,0 +1,146 @@
+# SPDX-License-Identifier: GPL-2.0
+"""One boot of one guest: its files, its machine, and whether it ended well.
+
+A guest has no disk and no network. Its files arrive in the initramfs. The first serial port
+carries the kernel log and the second the script's output.
+"""
+
+import dataclasses
+import os
+import re
+import secrets
+import shutil
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import Mapping, Sequence
+
+import host
+import kernel_log
+from kernels import Kernel
+
+INIT = Path(__file__).parent / "init.sh"
+
+
+@dataclasses.dataclass
+class Outcome:
+    output: str
+    # Empty only if the success token arrived and the kernel log is clean.
+    problems: list[str]
+
+
+def accelerator() -> str:
+    """/dev/kvm can open on a CPU that cannot run a guest, so the CPU's flags decide."""
+    flags = re.search(r"^flags.*\b(vmx|svm)\b", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    return "kvm" if flags and os.access("/dev/kvm", os.R_OK | os.W_OK) else "tcg"
+
+
+def describe(kernel: Kernel, cpus: int) -> str:
+    model = re.search(r"^model name\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    how = "KVM" if accelerator() == "kvm" else "emulation"
+    return (f"Linux {kernel.release}, {cpus} CPUs, QEMU with {how} "
+            f"on {model[1] if model else 'an unknown CPU'}")
+
+
+def _copy(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if source.is_dir():
+        shutil.copytree(source, target, dirs_exist_ok=True)
+    else:
+        shutil.copy(source, target)
+
+
+def _copy_libraries(root: Path, program: Path) -> None:
+    with open(program, "rb") as file:
+        if file.read(4) != b"\x7fELF":
+            return
+    # ldd fails on a static program, which needs nothing.
+    listing = subprocess.run(["ldd", program], text=True, capture_output=True).stdout
+    for library in re.findall(r"(/\S+) \(0x", listing):
+        _copy(Path(library), root / library.lstrip("/"))
+
+
+def _pack(root: Path, files: Mapping[str, Path], script: str, token: str) -> Path:
+    files = {"init": INIT, "bin/busybox": Path(host.which("busybox") or "busybox"), **files}
+    for name, source in files.items():
+        _copy(source, root / name)
+        if source.is_file() and os.access(source, os.X_OK):
+            _copy_libraries(root, source)
+    (root / "init").chmod(0o755)
+    (root / "script").write_text(script)
+    (root / "token").write_text(token + "\n")
+
+    names = b"".join(os.fsencode(path.relative_to(root)) + b"\0" for path in root.rglob("*"))
+    archive = root.with_suffix(".cpio")
+    with open(archive, "wb") as file:
+        subprocess.run(["cpio", "--quiet", "-0", "-o", "-H", "newc", "-R", "0:0"],
+                       input=names, stdout=file, cwd=root, check=True)
+    return archive
+
+
+def _watch(qemu: "subprocess.Popen[bytes]", output: Path, seconds: int, token: str,
+           echo: bool) -> bool:
+    """Wait for the guest to end, and end it at the time limit. True if it ended by itself."""
+    start = time.monotonic()
+    shown, reported = 0, start
+    try:
+        while True:
+            ended = qemu.poll() is not None
+            lines = output.read_text(errors="replace").split("\n")[:-1]
+            if echo:
+                for line in lines[shown:]:
+                    if line != token:
+                        print(line, flush=True)
+                        reported = time.monotonic()
+                shown = len(lines)
+            if ended or time.monotonic() - start > seconds:
+                return ended
+            if time.monotonic() - reported > 30:
+                reported = time.monotonic()
+                host.say(f"  {reported - start:4.0f} s  {lines[-1][:70] if lines else 'booting'}")
+            time.sleep(0.25)
+    finally:
+        qemu.kill()
+
+
+def run(kernel: Kernel, name: str, script: str, files: Mapping[str, Path], seconds: int,
+        cpus: int = 2, options: Sequence[str] = (), machine: Sequence[str] = (),
+        warns: bool = False, echo: bool = False) -> Outcome:
+    """Boot, run a shell script in /kws, and power off.
+
+    files maps paths in the guest to files or directories here. options go to the kernel and
+    machine to QEMU. With warns, a warning does not panic, and must have been declared.
+    """
+    logs = host.CHECKOUT / "build" / "logs"
+    logs.mkdir(parents=True, exist_ok=True)
+    console, output = logs / f"{name}.console", logs / f"{name}.out"
+    console.write_text("")
+    output.write_text("")
+    token = "kws-success-" + secrets.token_hex(8)
+    command_line = ["console=ttyS0", "loglevel=5", "console_msg_format=syslog", "panic=-1",
+                    "oops=panic", "printk.devkmsg=on", "no_timer_check", "tsc=reliable",
+                    f"panic_on_warn={int(not warns)}", *options]
+    accel = ["kvm", "-cpu", "host"] if accelerator() == "kvm" else ["tcg,thread=multi", "-cpu",
+                                                                    "max"]
+    with tempfile.TemporaryDirectory(prefix="kws-") as scratch:
+        initramfs = _pack(Path(scratch, "root"), files, script, token)
+        megabytes = 1536 + 3 * (initramfs.stat().st_size >> 20)
+        with subprocess.Popen(
+                ["qemu-system-x86_64", "-nodefaults", "-display", "none", "-nic", "none",
+                 "-no-reboot", "-accel", *accel, "-smp", str(cpus), "-m", str(megabytes),
+                 "-serial", f"file:{console.name}", "-serial", f"file:{output.name}",
+                 "-kernel", kernel.image, "-initrd", initramfs,
+                 "-append", " ".join(command_line), *machine],
+                cwd=logs, stdin=subprocess.DEVNULL) as qemu:
+            ended = _watch(qemu, output, seconds, token, echo)
+
+    text = output.read_text(errors="replace")
+    problems = kernel_log.problems(console.read_text(errors="replace"))
+    if not ended:
+        problems.append(f"the guest was still running after {seconds} s")
+    elif token not in text.splitlines():
+        problems.append("the success token did not arrive")
+    if problems:
+        problems.append(f"the logs are {console} and {output}")
+    return Outcome(text.replace(token + "\n", ""), problems)

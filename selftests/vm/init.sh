@@ -1,0 +1,38 @@
+#!/bin/busybox sh
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash
+# A guest's first process: runs /script, and prints the success token if nothing went wrong.
+
+/bin/busybox --install -s /bin
+export PATH=/kws:/bin
+mkdir -p /dev /proc /sys /tmp /kws
+mount -t devtmpfs dev /dev
+mount -t proc proc /proc
+mount -t sysfs sys /sys
+mount -t debugfs debug /sys/kernel/debug
+mount -t tmpfs tmp /tmp
+
+stty -F /dev/ttyS1 raw
+exec </dev/null >/dev/ttyS1 2>&1
+
+no_leaks() {
+	local file=/sys/kernel/debug/kmemleak
+
+	[ -e $file ] || return 0
+	# kmemleak reports an object that is 5 seconds old, and unchanged since the scan before.
+	echo scan >$file && sleep 5 && echo scan >$file && ! grep . $file
+}
+
+# Lockdep turns itself off after a report. A test that wants one says so with this file.
+lockdep_alive() {
+	[ ! -e /proc/lockdep_stats ] || [ -e /tmp/lockdep-report-expected ] ||
+		grep -q 'debug_locks: *1' /proc/lockdep_stats || ! echo "lockdep is off"
+}
+
+echo "<4>kws-test: start" >/dev/kmsg
+if cd /kws && sh -e /script && no_leaks && lockdep_alive; then
+	cat /token
+fi
+# Changing the line's settings waits until its output has drained.
+stty -F /dev/ttyS1 raw
+reboot -f

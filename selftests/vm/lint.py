@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: GPL-2.0
+"""make lint: checkpatch, shellcheck and flake8 on all code; sparse, W=1 and mypy on the source."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+from typing import Sequence
+
+import build
+import host
+import kernels
+
+TOOLS = {"sparse": "sparse", "shellcheck": "shellcheck", "flake8": "flake8", "mypy": "mypy",
+         "perl": "perl", "git": "git"}
+
+
+def _files(*patterns: str) -> list[str]:
+    listing = host.output(["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard",
+                           *patterns], host.CHECKOUT)
+    return [name for name in listing.split("\0")[:-1] if (host.CHECKOUT / name).exists()]
+
+
+def _passes(title: str, command: Sequence[host.Arg]) -> bool:
+    host.say(title)
+    return not subprocess.run(command, cwd=host.CHECKOUT, env=host.environment()).returncode
+
+
+def _compiles_silently() -> bool:
+    """Neither sparse nor gcc fails on a warning, so their output is searched for our files."""
+    shutil.rmtree(host.CHECKOUT / "build/lint", ignore_errors=True)
+    tree = build.mirror("lint")
+    flags = [f"KDIR={kernels.default().headers}", "W=1", "C=1"]
+    warnings = []
+    for directory in [tree, *(path.parent for path in tree.glob("samples/*/Makefile"))]:
+        build.make(f"sparse and W=1 in ./{directory.relative_to(tree)}", directory, flags)
+        warnings += [line for line in (directory / "make.log").read_text().splitlines()
+                     if re.search(r"(?i)\b(warning|error):", line)
+                     and (str(tree) in line or not line.startswith("/"))]
+    for line in warnings:
+        print(line)
+    return not warnings
+
+
+def main() -> None:
+    host.need(TOOLS)
+    scripts = kernels.source() / "scripts"
+    results = {
+        "checkpatch": _passes("checkpatch", [scripts / "checkpatch.pl", "--no-tree", "--quiet",
+                                             "--terse", "--show-types", "--file",
+                                             *_files("*.c", "*.h")]),
+        "kernel-doc": _passes("kernel-doc", [scripts / "kernel-doc", "-none", "-Werror",
+                                             *_files("kmod/include/*.h", "uapi/*.h")]),
+        "shellcheck": _passes("shellcheck", ["shellcheck", "-x", *_files("*.sh", ".ci/run")]),
+        "flake8": _passes("flake8", ["flake8", "--max-line-length=100", *_files("*.py")]),
+        "mypy": _passes("mypy", ["mypy", "--strict", "--cache-dir=build/mypy",
+                                 Path(__file__).parent / "main.py"]),
+        "sparse and W=1": _compiles_silently(),
+    }
+    if failed := [name for name, passed in results.items() if not passed]:
+        raise host.Failure(f"complaints from {', '.join(failed)}")

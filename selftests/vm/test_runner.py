@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The runner's verdicts: whatever is not plainly a pass must fail."""
+
+import unittest
+
+import guest
+import kernel_log
+import kernels
+import ktap
+
+WARNING = ["------------[ cut here ]------------", "kws: wrong", "WARNING: CPU: 0 PID: 1",
+           "---[ end trace 0000000000000000 ]---"]
+
+
+def problems(*lines):
+    log = "".join(f"<4>[    1.000000] {line}\r\n" for line in ["kws-test: start", *lines])
+    return kernel_log.problems(log)
+
+
+class Log(unittest.TestCase):
+    def test_clean(self):
+        self.assertEqual(problems("kws: loading out-of-tree module taints kernel."), [])
+
+    def test_undeclared(self):
+        self.assertEqual(problems(*WARNING), ["\n".join(WARNING)])
+        self.assertEqual(problems("anything else"), ["anything else"])
+
+    def test_declared(self):
+        self.assertEqual(problems("kws-test: expect: kws: wrong", *WARNING), [])
+
+    def test_declared_once_logged_twice(self):
+        self.assertEqual(len(problems("kws-test: expect: kws: wrong", *WARNING, *WARNING)), 1)
+
+    def test_declared_and_missing(self):
+        self.assertEqual(problems("kws-test: expect: x"), ["the kernel did not log: x"])
+
+    def test_no_start(self):
+        self.assertTrue(kernel_log.problems(""))
+
+
+class Results(unittest.TestCase):
+    def count(self, *lines):
+        tally = ktap.count("\n".join(["TAP version 13", "1..2", "ok 1 a", *lines]))
+        return tally.passed, len(tally.failures), len(tally.skips)
+
+    def test_pass_and_fail(self):
+        self.assertEqual(self.count("ok 2 b"), (2, 0, 0))
+        self.assertEqual(self.count("not ok 2 b"), (1, 1, 0))
+
+    def test_cut_short(self):
+        self.assertEqual(self.count(), (1, 1, 0))
+        self.assertTrue(ktap.count("").failures)
+
+    def test_skips(self):
+        self.assertEqual(self.count("ok 2 b # SKIP needs lockdep"), (1, 0, 1))
+        self.assertEqual(self.count("ok 2 b # SKIP"), (1, 1, 0))
+
+
+class Guest(unittest.TestCase):
+    def test_failed_script(self):
+        outcome = guest.run(kernels.default(), "runner-false", "echo here; false", {}, 300)
+        self.assertEqual(outcome.output, "here\n")
+        self.assertIn("the success token did not arrive", outcome.problems)
+
+    def test_hang(self):
+        outcome = guest.run(kernels.default(), "runner-hang", "sleep 1000", {}, 2)
+        self.assertIn("the guest was still running after 2 s", outcome.problems)
