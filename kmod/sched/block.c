@@ -82,6 +82,16 @@ static struct preempt_ops kws_preempt_ops = {
 	.sched_out = kws_sched_out,
 };
 
+/*
+ * Unloading does not switch the notifiers off again. That leaves one test in each context switch,
+ * but each change patches the running scheduler, where QEMU 7.2's parallel emulation can keep
+ * the patch's breakpoint in its translation cache and so crash the guest.
+ */
+void kws_block_init(void)
+{
+	preempt_notifier_inc();
+}
+
 /* On the worker's own thread, as is kws_block_unwatch(). */
 void kws_block_watch(struct kws_worker *worker)
 {
@@ -100,6 +110,7 @@ void kws_block_unwatch(struct kws_worker *worker)
 
 #else
 
+void kws_block_init(void) { }
 void kws_block_watch(struct kws_worker *worker) { }
 void kws_block_unwatch(struct kws_worker *worker) { }
 

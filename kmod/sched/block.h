@@ -8,6 +8,7 @@ bool kws_mark_blocked(struct kws_worker *worker, bool blocked);
 void kws_block_begin(struct kws_worker *worker);
 void kws_block_end(struct kws_worker *worker);
 
+void kws_block_init(void);
 void kws_block_init_crew(struct kws_crew *crew);
 void kws_block_watch(struct kws_worker *worker);
 void kws_block_unwatch(struct kws_worker *worker);

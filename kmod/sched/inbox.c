@@ -3,6 +3,7 @@
 
 #include <linux/sched.h>
 
+#include "../compat.h"
 #include "deque.h"
 #include "inbox.h"
 
@@ -19,6 +20,7 @@ void kws_inbox_init(struct kws_inbox *inbox)
 	INIT_LIST_HEAD(&inbox->backlog);
 	inbox->listed = 0;
 }
+KWS_EXPORT_FOR_KUNIT(kws_inbox_init);
 
 static void kws_inbox_breathe(struct kws_inbox *inbox)
 {
@@ -61,6 +63,7 @@ void kws_inbox_sort(struct kws_inbox *inbox)
 	kws_inbox_sort_locked(inbox);
 	spin_unlock(&inbox->lock);
 }
+KWS_EXPORT_FOR_KUNIT(kws_inbox_sort);
 
 static __always_inline void kws_inbox_unlink(struct kws_inbox *inbox, struct kws_job *job)
 {
@@ -105,6 +108,7 @@ struct kws_job *kws_inbox_take(struct kws_inbox *inbox, struct kws_deque *deque)
 	spin_unlock(&inbox->lock);
 	return job;
 }
+KWS_EXPORT_FOR_KUNIT(kws_inbox_take);
 
 /*
  * Looks through the newest @limit jobs for those that @filter accepts. Returns one, or NULL, and
@@ -146,6 +150,7 @@ struct kws_job *kws_inbox_take_below(struct kws_inbox *inbox, struct kws_deque *
 	spin_unlock(&inbox->lock);
 	return found;
 }
+KWS_EXPORT_FOR_KUNIT(kws_inbox_take_below);
 
 /* Takes @job back if a sort has reached it. The caller keeps the job and its pool alive. */
 bool kws_inbox_remove(struct kws_job *job)
@@ -162,3 +167,4 @@ bool kws_inbox_remove(struct kws_job *job)
 	spin_unlock(&inbox->lock);
 	return removed;
 }
+KWS_EXPORT_FOR_KUNIT(kws_inbox_remove);

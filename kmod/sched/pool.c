@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A pool's life, from kws_pool_create() to kws_pool_destroy(). */
 
+#include "block.h"
 #include "drain.h"
 #include "freeze.h"
 #include "place.h"
@@ -171,8 +172,10 @@ EXPORT_SYMBOL_GPL(kws_pool_stats);
 
 int kws_sched_init(void)
 {
-	int err = kws_spare_init();
+	int err;
 
+	kws_block_init();
+	err = kws_spare_init();
 	if (err)
 		return err;
 	err = kws_place_init();

@@ -272,9 +272,6 @@ int kws_spare_init(void)
 	kws_manager_wq = alloc_workqueue("kws_manager", WQ_UNBOUND, 0);
 	if (!kws_manager_wq)
 		return -ENOMEM;
-#ifdef CONFIG_PREEMPT_NOTIFIERS
-	preempt_notifier_inc();
-#endif
 	return 0;
 }
 
@@ -282,9 +279,6 @@ void kws_spare_exit(void)
 {
 	struct kws_worker *worker, *next;
 
-#ifdef CONFIG_PREEMPT_NOTIFIERS
-	preempt_notifier_dec();
-#endif
 	destroy_workqueue(kws_manager_wq);
 	rcu_barrier();
 	list_for_each_entry_safe(worker, next, &kws_free_workers, node)

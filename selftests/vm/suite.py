@@ -40,10 +40,11 @@ COMMON = [
     Boot("contracts", ["contracts.sh quiet"]),
     Boot("bare", [BARE], cpus=4),
     Boot("misuse", ["contracts.sh misuse"], warns=True),
-    Boot("device", ["device.sh", "kwsctl.sh"]),
+    Boot("device", [*(f"device.sh {name}_test" for name in ("ioctl", "item", "batch")),
+                    "kwsctl.sh"]),
     Boot("reload", ["reload.sh"]),
 ]
-DEBUG = [Boot("kunit", ["kunit.sh"], cpus=4)]
+DEBUG = [Boot("kunit", ["kunit.sh"], cpus=4, options=["kunit.enable=1"])]
 STOCK = [Boot("large", ["large.sh"])]
 
 

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0
+/* An inbox, with more jobs than one hold of its lock covers. */
+
+#include "../kmod/sched/inbox.h"
+#include "tests.h"
+
+#define JOBS 1000
+
+struct fixture {
+	struct kws_inbox inbox;
+	struct kws_job jobs[JOBS];
+};
+
+static void never_run(struct kws_job *job, struct kws_worker *worker)
+{
+}
+
+static int fill(struct kunit *test)
+{
+	struct fixture *f = kunit_kzalloc(test, sizeof(*f), GFP_KERNEL);
+
+	if (!f)
+		return -ENOMEM;
+	kws_inbox_init(&f->inbox);
+	for (int i = 0; i < JOBS; i++) {
+		f->jobs[i].run = never_run;
+		KUNIT_EXPECT_EQ(test, kws_inbox_add(&f->inbox, &f->jobs[i]), i == 0);
+	}
+	test->priv = f;
+	return 0;
+}
+
+static void oldest_comes_first(struct kunit *test)
+{
+	struct kws_deque *deque = kws_test_deque(test, 8, 0);
+	struct fixture *f = test->priv;
+
+	for (int i = 0; i < JOBS; i++) {
+		struct kws_job *job = kws_deque_take(deque) ?: kws_inbox_take(&f->inbox, deque);
+
+		KUNIT_ASSERT_PTR_EQ(test, job, &f->jobs[i]);
+	}
+	KUNIT_EXPECT_TRUE(test, kws_inbox_empty(&f->inbox));
+	KUNIT_EXPECT_NULL(test, kws_inbox_take(&f->inbox, deque));
+}
+
+static void sorted_jobs_can_be_removed(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+
+	KUNIT_EXPECT_FALSE(test, kws_inbox_remove(&f->jobs[1]));
+	kws_inbox_sort(&f->inbox);
+	for (int i = 1; i < JOBS; i += 2)
+		KUNIT_EXPECT_TRUE(test, kws_inbox_remove(&f->jobs[i]));
+	KUNIT_EXPECT_FALSE(test, kws_inbox_remove(&f->jobs[1]));
+	for (int i = 0; i < JOBS; i += 2)
+		KUNIT_ASSERT_PTR_EQ(test, kws_inbox_take(&f->inbox, NULL), &f->jobs[i]);
+	KUNIT_EXPECT_TRUE(test, kws_inbox_empty(&f->inbox));
+}
+
+static void waiter_finds_only_descendants(struct kunit *test)
+{
+	struct kws_deque *deque = kws_test_deque(test, 2, 0);
+	struct kws_job scope = {}, child = { .parent = &scope };
+	struct kws_filter filter = { .scope = &scope, .children_only = true };
+	struct fixture *f = test->priv;
+	struct kws_inbox *inbox = &f->inbox;
+
+	f->jobs[0].parent = &scope;
+	f->jobs[JOBS - 257].parent = &child;
+	KUNIT_EXPECT_NULL(test, kws_inbox_take_below(inbox, deque, &filter, JOBS - 1));
+	KUNIT_EXPECT_PTR_EQ(test, kws_inbox_take_below(inbox, deque, &filter, JOBS), &f->jobs[0]);
+	KUNIT_EXPECT_NULL(test, kws_inbox_take_below(inbox, deque, &filter, ULONG_MAX));
+	filter.children_only = false;
+	KUNIT_EXPECT_PTR_EQ(test, kws_inbox_take_below(inbox, deque, &filter, ULONG_MAX),
+			    &f->jobs[JOBS - 257]);
+	KUNIT_EXPECT_EQ(test, inbox->listed, JOBS - 2);
+
+	/* More of them than the ring has room for. */
+	for (int i = 1; i <= 5; i++)
+		f->jobs[i].parent = &scope;
+	KUNIT_EXPECT_NOT_NULL(test, kws_inbox_take_below(inbox, deque, &filter, ULONG_MAX));
+	KUNIT_EXPECT_EQ(test, kws_deque_size(deque), 2);
+	KUNIT_EXPECT_EQ(test, inbox->listed, JOBS - 5);
+}
+
+static struct kunit_case cases[] = {
+	KUNIT_CASE(oldest_comes_first),
+	KUNIT_CASE(sorted_jobs_can_be_removed),
+	KUNIT_CASE(waiter_finds_only_descendants),
+	{}
+};
+
+static struct kunit_suite inbox_suite = { .name = "kws_inbox", .init = fill, .test_cases = cases };
+kunit_test_suite(inbox_suite);

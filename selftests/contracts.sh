@@ -1,0 +1,30 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# contracts.sh TAG [PARAMETER]...: loads kws.ko with the parameters, and runs the tests of
+# kws_contracts.ko that have the tag:
+#
+#   quiet    those that log nothing
+#   bare     likewise, and they must not need the watchdog
+#   misuse   those that provoke a warning
+
+# shellcheck source=selftests/lib.sh
+. ./lib.sh
+
+control=/sys/kernel/debug/kws_contracts
+tag=$1
+shift
+insmod kws.ko "$@" && insmod kws_contracts.ko seed="$SEED" || exit 1
+
+tests=$(grep -E " $tag( |\$)" $control | cut -d' ' -f1 | grep -E "${CASES:-.}")
+ktap_print_header
+ktap_print_msg "seed $SEED"
+ktap_set_plan "$(echo "$tests" | wc -w)"
+for test in $tests; do
+	ktap_print_msg "$(cut -d' ' -f1 /proc/uptime) s: $test"
+	if echo "$test" >$control; then
+		ktap_test_pass "$test"
+	else
+		ktap_test_fail "$test"
+	fi
+done
+rmmod kws_contracts kws

@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Tests of the contracts, through the public API alone, for kernels with or without KUnit. */
+#ifndef KWS_CONTRACTS_H
+#define KWS_CONTRACTS_H
+
+#include <kws/kws.h>
+#include <linux/completion.h>
+#include <linux/delay.h>
+#include <linux/prandom.h>
+#include <linux/sched.h>
+#include <linux/slab.h>
+
+struct contract {
+	const char *name;
+	void (*run)(void);
+	/* The runs that include it: see contracts.sh. */
+	const char *tags;
+};
+
+#define CONTRACT(fn)		{ #fn, fn, "quiet bare" }
+#define CONTRACT_IN(tags, fn)	{ #fn, fn, tags }
+
+/* Each ends with an empty entry. */
+extern const struct contract work_contracts[], cancel_contracts[], group_contracts[],
+	pool_contracts[], fairness_contracts[], op_contracts[], misuse_contracts[];
+
+/* Any context. A failed check fails the test, which goes on. All return whether it held. */
+bool check_equal(long got, long wanted, const char *text, const char *file, int line);
+#define CHECK_EQ(got, wanted)	check_equal(got, wanted, #got, __FILE__, __LINE__)
+#define CHECK(condition)	check_equal(!!(condition), 1, #condition, __FILE__, __LINE__)
+#define CHECK_LE(got, limit)							\
+	({									\
+		long __got = (got), __limit = (limit);				\
+										\
+		check_equal(max(__got, __limit), __limit, #got, __FILE__, __LINE__); \
+	})
+
+/* Long enough for the slowest guest; only a failing test waits for it. */
+#define PATIENCE	(60 * HZ)
+
+#define __EVENTUALLY(condition, pause)						\
+	({									\
+		unsigned long __end = jiffies + PATIENCE;			\
+		bool __held;							\
+										\
+		while (!(__held = (condition)) && time_before(jiffies, __end))	\
+			pause;							\
+		check_equal(__held, 1, #condition, __FILE__, __LINE__);		\
+	})
+#define EVENTUALLY(condition)	__EVENTUALLY(condition, usleep_range(100, 200))
+/* Keeps a worker running rather than blocked. */
+#define SPIN_UNTIL(condition)	__EVENTUALLY(condition, cond_resched())
+
+/* The next warning must hold @text. */
+#define EXPECT_LOG(text)	pr_warn("kws-test: expect: %s\n", text)
+
+/* Fewer rounds where each costs many times more. */
+#define ROUNDS(n)	(IS_ENABLED(CONFIG_LOCKDEP) ? (n) / 10 : (n))
+
+/* main.c. Pools and memory last until the test ends, and are given up in that order. */
+struct kws_pool *test_pool_with(const struct kws_pool_attrs *attrs);
+void *test_alloc(size_t size);
+void test_random(struct rnd_state *random, unsigned int stream);
+
+static inline struct kws_pool *test_pool(void)
+{
+	return test_pool_with(NULL);
+}
+
+/* One worker, and never a spare. */
+static inline struct kws_pool *test_solo_pool(void)
+{
+	return test_pool_with(&(struct kws_pool_attrs){ .cpus = cpumask_of(0), .max_workers = 1 });
+}
+
+/* fixtures.c */
+
+/* An item that counts its runs, and holds its worker while it is shut. */
+struct probe {
+	struct kws_work work;
+	atomic_t started, finished;
+	struct completion open;
+};
+
+struct probe *probes_new(unsigned int count);
+struct probe *probe_new_shut(void);
+struct probe *occupy(struct kws_pool *pool);
+void probe_open(struct probe *probe);
+
+struct thread;
+struct thread *thread_start(long (*fn)(void *arg), void *arg);
+bool thread_is_done(struct thread *thread);
+void thread_await_sleep(struct thread *thread);
+long thread_join(struct thread *thread);
+
+void call_in_hardirq(void (*fn)(void *arg), void *arg);
+void call_in_softirq(void (*fn)(void *arg), void *arg);
+void call_on_worker(struct kws_pool *pool, void (*fn)(void *arg), void *arg);
+
+#endif /* KWS_CONTRACTS_H */

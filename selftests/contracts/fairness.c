@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Work that goes on for ever starves nothing. */
+
+#include "contracts.h"
+
+#define OTHERS	20
+
+static struct endless {
+	struct kws_pool *pool;
+	struct kws_work ping, pong;
+	struct kws_group group;
+	struct kws_task task;
+	struct probe *older;
+	void (*start)(void);
+	atomic_t runs;
+	bool stop;
+} endless;
+
+static bool goes_on(void)
+{
+	atomic_inc(&endless.runs);
+	return !READ_ONCE(endless.stop);
+}
+
+static void again(struct kws_work *work)
+{
+	if (goes_on())
+		kws_submit(endless.pool, work);
+}
+
+static void bounce(struct kws_work *work)
+{
+	if (goes_on())
+		kws_submit(endless.pool, work == &endless.ping ? &endless.pong : &endless.ping);
+}
+
+static int respawn(struct kws_task *task)
+{
+	if (goes_on())
+		kws_spawn(&endless.group, task, respawn);
+	return 0;
+}
+
+static void start_ping(void)
+{
+	kws_submit(endless.pool, &endless.ping);
+}
+
+static void start_task(void)
+{
+	kws_spawn(&endless.group, &endless.task, respawn);
+}
+
+static void bury_and_start(void *unused)
+{
+	for (int i = 0; i < OTHERS; i++)
+		kws_submit(endless.pool, &endless.older[i].work);
+	endless.start();
+}
+
+static void check_others_run(void (*fn)(struct kws_work *work), void (*start)(void))
+{
+	struct probe *newer = probes_new(OTHERS);
+
+	endless = (struct endless){ .pool = test_solo_pool(), .older = probes_new(OTHERS) };
+	endless.start = start;
+	kws_work_init(&endless.ping, fn);
+	kws_work_init(&endless.pong, fn);
+	kws_group_init(&endless.group, endless.pool);
+	call_on_worker(endless.pool, bury_and_start, NULL);
+
+	EVENTUALLY(atomic_read(&endless.runs) > 100);
+	for (int i = 0; i < OTHERS; i++)
+		kws_submit(endless.pool, &newer[i].work);
+	for (int i = 0; i < OTHERS; i++)
+		if (!EVENTUALLY(atomic_read(&endless.older[i].finished)) ||
+		    !EVENTUALLY(atomic_read(&newer[i].finished)))
+			break;
+	WRITE_ONCE(endless.stop, true);
+	kws_group_wait(&endless.group);
+	kws_pool_drain(endless.pool);
+}
+
+static void item_that_resubmits_itself_starves_nothing(void)
+{
+	check_others_run(again, start_ping);
+}
+
+static void items_that_resubmit_each_other_starve_nothing(void)
+{
+	check_others_run(bounce, start_ping);
+}
+
+static void task_that_respawns_itself_starves_nothing(void)
+{
+	check_others_run(again, start_task);
+}
+
+/* The only worker that runs has endless work of its own, and never needs to search. */
+static void busy_worker_serves_a_stuck_cpu(void)
+{
+	struct cpumask *two = test_alloc(cpumask_size());
+	struct probe *blocker, *probes = probes_new(2);
+
+	cpumask_or(two, cpumask_of(0), cpumask_of(1));
+	endless = (struct endless){
+		.pool = test_pool_with(&(struct kws_pool_attrs){ .cpus = two, .max_workers = 1 }),
+	};
+	blocker = occupy(endless.pool);
+	kws_work_init(&endless.ping, again);
+	start_ping();
+	EVENTUALLY(atomic_read(&endless.runs) > 100);
+	for (int cpu = 0; cpu < 2; cpu++) {
+		kws_submit_on(endless.pool, cpu, &probes[cpu].work);
+		EVENTUALLY(atomic_read(&probes[cpu].finished));
+	}
+	WRITE_ONCE(endless.stop, true);
+	probe_open(blocker);
+}
+
+const struct contract fairness_contracts[] = {
+	CONTRACT(item_that_resubmits_itself_starves_nothing),
+	CONTRACT(items_that_resubmit_each_other_starve_nothing),
+	CONTRACT(task_that_respawns_itself_starves_nothing),
+	CONTRACT(busy_worker_serves_a_stuck_cpu),
+	{}
+};

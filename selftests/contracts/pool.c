@@ -1,0 +1,268 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Pools: making, draining and destroying them, and how their workers sleep and wake. */
+
+#include <linux/sched/signal.h>
+
+#include "contracts.h"
+
+static long create_error(const char *name, struct kws_pool_attrs attrs)
+{
+	struct kws_pool *pool = kws_pool_create(name, &attrs);
+
+	kws_pool_destroy(pool);
+	return PTR_ERR_OR_ZERO(pool);
+}
+
+static void bad_attributes_are_refused(void)
+{
+	struct kws_pool_attrs none = {};
+	char name[KWS_POOL_NAME_MAX + 2] = {};
+
+	CHECK_EQ(create_error(NULL, none), -EINVAL);
+	CHECK_EQ(create_error("", none), -EINVAL);
+	CHECK_EQ(create_error("%s%n \n", none), 0);
+	memset(name, 'x', KWS_POOL_NAME_MAX);
+	CHECK_EQ(create_error(name, none), 0);
+	name[KWS_POOL_NAME_MAX] = 'x';
+	CHECK_EQ(create_error(name, none), -ENAMETOOLONG);
+	CHECK_EQ(create_error("x", (struct kws_pool_attrs){ .flags = BIT(31) }), -EINVAL);
+	CHECK_EQ(create_error("x", (struct kws_pool_attrs){ .nice = 20 }), -EINVAL);
+	CHECK_EQ(create_error("x", (struct kws_pool_attrs){ .nice = -21 }), -EINVAL);
+	CHECK_EQ(create_error("x", (struct kws_pool_attrs){ .cpus = cpu_none_mask }), -EINVAL);
+}
+
+struct chain {
+	struct kws_work work;
+	struct kws_pool *pool;
+	int left;
+	bool returned;
+};
+
+static void chain_run(struct kws_work *work)
+{
+	struct chain *chain = container_of(work, struct chain, work);
+
+	if (--chain->left) {
+		kws_submit_on(chain->pool, chain->left % num_online_cpus(), work);
+		return;
+	}
+	usleep_range(50, 100);
+	chain->returned = true;
+}
+
+static void chain_start(struct chain *chain, struct kws_pool *pool, int length)
+{
+	*chain = (struct chain){ .pool = pool, .left = length };
+	kws_work_init(&chain->work, chain_run);
+	kws_submit(pool, &chain->work);
+}
+
+static void drain_waits_for_chains_to_return(void)
+{
+	struct kws_pool *pool = test_pool();
+	struct chain chain;
+
+	for (int i = 0; i < ROUNDS(3000); i++) {
+		chain_start(&chain, pool, 1 + i % 7);
+		kws_pool_drain(pool);
+		if (!CHECK(chain.returned))
+			kws_cancel_sync(&chain.work);
+	}
+}
+
+static void destroy_drains(void)
+{
+	struct chain chain;
+
+	for (int i = 0; i < 20; i++) {
+		struct kws_pool *pool = kws_pool_create("brief", NULL);
+
+		if (!CHECK(!IS_ERR(pool)))
+			return;
+		chain_start(&chain, pool, 50);
+		kws_pool_destroy(pool);
+		CHECK(chain.returned);
+	}
+}
+
+static void counters_add_up(void)
+{
+	struct kws_pool *pool = test_pool();
+	struct probe *probes = probes_new(1000);
+	struct kws_stats all, one;
+	unsigned long run = 0;
+	int cpu;
+
+	for (int i = 0; i < 1000; i++)
+		kws_submit(pool, &probes[i].work);
+	kws_pool_drain(pool);
+	kws_pool_stats(pool, -1, &all);
+	for_each_online_cpu(cpu) {
+		kws_pool_stats(pool, cpu, &one);
+		run += one.run;
+	}
+	CHECK_EQ(all.run, 1000);
+	CHECK_EQ(run, 1000);
+	CHECK(all.wakes && all.failed_steals);
+	CHECK_EQ(kws_pool_concurrency(pool), num_online_cpus());
+}
+
+static unsigned long worker_switches(void)
+{
+	struct task_struct *task;
+	unsigned long sum = 0;
+
+	rcu_read_lock();
+	for_each_process(task)
+		if (strstarts(task->comm, "kws/") && strstr(task->comm, "-test"))
+			sum += task->nvcsw + task->nivcsw;
+	rcu_read_unlock();
+	return sum;
+}
+
+static void check_pool_rests(struct kws_pool *pool)
+{
+	struct kws_stats before, after;
+	unsigned long switches;
+
+	kws_pool_drain(pool);
+	msleep(200);
+	kws_pool_stats(pool, -1, &before);
+	switches = worker_switches();
+	msleep(1000);
+	kws_pool_stats(pool, -1, &after);
+	CHECK(switches && !memcmp(&before, &after, sizeof(before)));
+	CHECK_EQ(worker_switches(), switches);
+}
+
+static void trickle_wakes_one_worker_an_item(void)
+{
+	struct kws_pool *pool = test_pool_with(&(struct kws_pool_attrs){ .max_workers = 1 });
+	struct probe *probe = probes_new(1);
+	struct kws_stats stats;
+
+	for (int i = 0; i < 200; i++) {
+		kws_submit(pool, &probe->work);
+		kws_pool_drain(pool);
+		usleep_range(1000, 1100);
+	}
+	kws_pool_stats(pool, -1, &stats);
+	CHECK_EQ(stats.run, 200);
+	CHECK_EQ(stats.wakes, 200);
+	/* One round of searching each, and no spinning. */
+	CHECK_LE(stats.failed_steals, 200 * (num_online_cpus() - 1));
+	check_pool_rests(pool);
+}
+
+static void count_run(struct kws_work *work);
+static KWS_DEFINE_WORK(counted, count_run);
+static atomic_t count;
+
+static void count_run(struct kws_work *work)
+{
+	atomic_inc(&count);
+}
+
+static void counters_survive_65536_sleeps(void)
+{
+	struct kws_pool *pool = test_pool_with(&(struct kws_pool_attrs){ .max_workers = 1 });
+	int cycles = ROUNDS(66000);
+	struct kws_stats stats;
+
+	for (int i = 0; i < cycles; i++) {
+		kws_submit(pool, &counted);
+		kws_pool_drain(pool);
+	}
+	kws_pool_stats(pool, -1, &stats);
+	CHECK_LE(cycles, stats.wakes);
+	check_pool_rests(pool);
+}
+
+static long race_the_sleeper(void *pool)
+{
+	struct rnd_state random;
+
+	set_cpus_allowed_ptr(current, cpumask_of(1));
+	test_random(&random, 0);
+	atomic_set(&count, 0);
+	for (int i = 1; i <= ROUNDS(30000); i++) {
+		kws_submit(pool, &counted);
+		if (!SPIN_UNTIL(atomic_read(&count) == i))
+			break;
+		ndelay(prandom_u32_state(&random) % (1 << (i % 15)));
+	}
+	return 0;
+}
+
+/* Each submit comes at some point of the worker's way to sleep. */
+static void no_wake_up_is_lost(void)
+{
+	thread_join(thread_start(race_the_sleeper, test_solo_pool()));
+}
+
+struct meeting {
+	struct kws_work work;
+	atomic_t *arrived;
+	int expected;
+};
+
+static void meet(struct kws_work *work)
+{
+	struct meeting *meeting = container_of(work, struct meeting, work);
+
+	atomic_inc(meeting->arrived);
+	SPIN_UNTIL(atomic_read(meeting->arrived) == meeting->expected);
+}
+
+/* Needs every sleeping worker woken, each by the one before. */
+static void items_that_wait_for_each_other_all_start(void)
+{
+	struct kws_pool *pool = test_pool_with(&(struct kws_pool_attrs){ .max_workers = 1 });
+	int cpus = num_online_cpus();
+	struct meeting *meetings = test_alloc(cpus * sizeof(*meetings));
+	unsigned long end = jiffies + PATIENCE;
+	atomic_t arrived;
+
+	for (int round = 0; round < 200 && time_before(jiffies, end); round++) {
+		atomic_set(&arrived, 0);
+		for (int i = 0; i < cpus; i++) {
+			meetings[i] = (struct meeting){ .arrived = &arrived, .expected = cpus };
+			kws_work_init(&meetings[i].work, meet);
+			kws_submit(pool, &meetings[i].work);
+		}
+		kws_pool_drain(pool);
+		CHECK_EQ(atomic_read(&arrived), cpus);
+	}
+}
+
+static void submit_then_spin(void *pool)
+{
+	atomic_set(&count, 0);
+	kws_submit(pool, &counted);
+	SPIN_UNTIL(atomic_read(&count));
+}
+
+static void child_of_a_spinning_callback_is_stolen(void)
+{
+	struct kws_pool *pool = test_pool_with(&(struct kws_pool_attrs){ .max_workers = 1 });
+	struct kws_stats stats;
+
+	for (int i = 0; i < 100; i++)
+		call_on_worker(pool, submit_then_spin, pool);
+	kws_pool_stats(pool, -1, &stats);
+	CHECK_LE(100, stats.steals);
+}
+
+const struct contract pool_contracts[] = {
+	CONTRACT(bad_attributes_are_refused),
+	CONTRACT(drain_waits_for_chains_to_return),
+	CONTRACT(destroy_drains),
+	CONTRACT(counters_add_up),
+	/* The watchdog may wake a second worker when the host holds the first one up. */
+	CONTRACT_IN("bare", trickle_wakes_one_worker_an_item),
+	CONTRACT(counters_survive_65536_sleeps),
+	CONTRACT(no_wake_up_is_lost),
+	CONTRACT(items_that_wait_for_each_other_all_start),
+	CONTRACT(child_of_a_spinning_callback_is_stolen),
+	{}
+};

@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A batch in flight: deadlines, poll, cancel, signals, and a submitter that goes away. */
+
+#include "helpers.h"
+
+static __u64 now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+/* Submits an item that would take days, and returns once it is under way. */
+static int submit_endless(int device, void *digest)
+{
+	int fd = file_of("", 0), batch;
+	struct kws_item item = file_item(device, "sha256", fd, 0, KWS_LEN_EOF, digest, 32);
+	struct kws_wait wait = { sizeof(wait), KWS_WAIT_DEADLINE };
+
+	if (ftruncate(fd, 1LL << 46))
+		abort();
+	batch = kws_batch_submit(device, &item, 1);
+	close(fd);
+	while (call(batch, KWS_IOC_WAIT, &wait) == -ETIMEDOUT && !wait.bytes)
+		usleep(1000);
+	return batch;
+}
+
+TEST_F(kws, deadline_and_poll)
+{
+	struct kws_result result;
+	struct kws_wait wait = { sizeof(wait), KWS_WAIT_DEADLINE, 0, ADDRESS(&result), 1,
+				 sizeof(result) };
+	char dst[2] = {};
+	struct pollfd ready = { stall(self->fd, dst), POLLIN };
+
+	wait.deadline_ns = now_ns() + 50000000;
+	EXPECT_EQ(-ETIMEDOUT, call(ready.fd, KWS_IOC_WAIT, &wait));
+	EXPECT_GE(now_ns(), wait.deadline_ns);
+	EXPECT_TRUE(wait.done == 0 && wait.total == 1 && result.status == -EINPROGRESS);
+	EXPECT_EQ(0, poll(&ready, 1, 0));
+
+	set_gate(false);
+	EXPECT_EQ(1, poll(&ready, 1, -1));
+	EXPECT_EQ(0, call(ready.fd, KWS_IOC_WAIT, &wait));
+	EXPECT_TRUE(wait.done == 1 && result.status == 0 && dst[1] == '>');
+	/* Cancelling now changes nothing. */
+	EXPECT_EQ(0, kws_batch_cancel(ready.fd));
+	EXPECT_EQ(0, call(ready.fd, KWS_IOC_WAIT, &wait));
+	EXPECT_TRUE(result.status == 0 && result.length == 2);
+}
+
+TEST_F(kws, cancel_and_close_are_final_and_do_not_wait)
+{
+	char cancelled[2] = {}, closed[2] = {};
+	int batch = stall(self->fd, cancelled);
+	struct kws_result result;
+
+	close(stall(self->fd, closed));
+	EXPECT_EQ(0, kws_batch_cancel(batch));
+	EXPECT_EQ(0, kws_batch_wait(batch, &result, 1));
+	EXPECT_EQ(-ECANCELED, result.status);
+	unstall();
+	EXPECT_TRUE(!cancelled[1] && !closed[1]);
+}
+
+TEST_F(kws, stalled_client_holds_few_workers)
+{
+	enum { ITEMS = 64 };
+	char dst[ITEMS][2] = {}, digest[32];
+	struct kws_item item = memory_item(self->fd, "sha256", "abc", 3, digest, 32);
+	struct kws_result result;
+	int stalled = 0;
+
+	set_gate(true);
+	for (int i = 0; i < ITEMS; i++) {
+		struct kws_item gate = memory_item(self->fd, "gate", NULL, 0, dst[i], 2);
+
+		ASSERT_LE(0, kws_batch_submit(self->fd, &gate, 1));
+	}
+	ASSERT_EQ(0, run_batch(kws_open(), &item, &result, 1));
+	EXPECT_EQ(0, result.status);
+	usleep(500000);
+	for (int i = 0; i < ITEMS; i++)
+		stalled += dst[i][0] == '<';
+	EXPECT_LE(stalled, self->info.workers < 2 ? 4 : 2 * self->info.workers);
+
+	set_gate(false);
+	for (int i = 0; i < ITEMS; i++)
+		while (__atomic_load_n(&dst[i][1], __ATOMIC_ACQUIRE) != '>')
+			usleep(1000);
+}
+
+TEST_F(kws, small_batch_passes_endless_ones)
+{
+	char digest[32], unused[32];
+	struct kws_item item = memory_item(self->fd, "sha256", "abc", 3, digest, 32);
+	struct kws_result result;
+
+	for (unsigned int i = 0; i < 3 * self->info.workers; i++)
+		ASSERT_LE(0, submit_endless(self->fd, unused));
+	ASSERT_EQ(0, run_batch(kws_open(), &item, &result, 1));
+	ASSERT_EQ(0, run_batch(self->fd, &item, &result, 1));
+	EXPECT_EQ(0, memcmp(digest, SHA256_ABC, 32));
+}
+
+static void ignore(int signal)
+{
+}
+
+TEST_F(kws, signal_never_submits_twice)
+{
+	struct sigaction action = { .sa_handler = ignore, .sa_flags = SA_RESTART };
+	char dst[2];
+	struct kws_item item = memory_item(self->fd, "gate", NULL, 0, dst, 2);
+	struct kws_wait wait = { sizeof(wait) };
+	struct kws_submit submit = {
+		sizeof(submit), 0, ADDRESS(&item), 1, sizeof(item), ADDRESS(&wait),
+	};
+	int batch;
+
+	set_gate(true);
+	sigaction(SIGUSR1, &action, NULL);
+	if (!fork()) {
+		while (!kill(getppid(), SIGUSR1) && getppid() != 1)
+			usleep(50000);
+		_exit(0);
+	}
+	batch = call(self->fd, KWS_IOC_SUBMIT, &submit);
+	ASSERT_GE(batch, 0);
+	EXPECT_TRUE(wait.done == 0 && wait.total == 1);
+
+	action.sa_flags = 0;
+	sigaction(SIGUSR1, &action, NULL);
+	EXPECT_EQ(-EINTR, call(batch, KWS_IOC_WAIT, &wait));
+	signal(SIGUSR1, SIG_IGN);
+}
+
+TEST_F(kws, munmap_in_mid_batch)
+{
+	char *dst = map_pages(1, PROT_READ | PROT_WRITE);
+	int batch = stall(self->fd, dst);
+	struct kws_result result;
+
+	munmap(dst, PAGE);
+	set_gate(false);
+	EXPECT_EQ(0, kws_batch_wait(batch, &result, 1));
+	EXPECT_EQ(-EFAULT, result.status);
+}
+
+TEST_F(kws, sigkill_or_exec_in_mid_batch)
+{
+	for (int exec = 0; exec < 2; exec++) {
+		char *dst = map_pages(1, PROT_READ | PROT_WRITE);
+		pid_t child = fork();
+		int status;
+
+		if (!child) {
+			int endless = submit_endless(self->fd, dst + 32);
+
+			stall(self->fd, dst);
+			if (exec)
+				execl("/bin/true", "true", NULL);
+			_exit(kws_batch_wait(endless, NULL, 0) ?: 1);
+		}
+		while (__atomic_load_n(dst, __ATOMIC_ACQUIRE) != '<')
+			usleep(1000);
+		if (!exec)
+			kill(child, SIGKILL);
+		ASSERT_EQ(child, waitpid(child, &status, 0));
+		EXPECT_EQ(exec ? 0 : SIGKILL, status);
+		unstall();
+		EXPECT_EQ(0, dst[1]);
+	}
+}
+
+TEST_F(kws, exit_cancels_though_a_child_has_the_fd)
+{
+	struct kws_result result = {};
+	char digest[32];
+	int pipes[2];
+
+	ASSERT_EQ(0, pipe(pipes));
+	if (!fork()) {
+		int batch = submit_endless(self->fd, digest);
+
+		if (!fork() && !kws_batch_wait(batch, &result, 1))
+			_exit(write(pipes[1], &result, sizeof(result)) < 0);
+		_exit(0);
+	}
+	ASSERT_EQ(sizeof(result), read(pipes[0], &result, sizeof(result)));
+	EXPECT_EQ(-ECANCELED, result.status);
+}
+
+TEST_F(kws, inherited_device_uses_the_childs_memory)
+{
+	char digest[32] = {};
+	int status;
+
+	if (!fork()) {
+		struct kws_item item = memory_item(self->fd, "sha256", "abc", 3, digest, 32);
+		struct kws_result result;
+
+		_exit(run_batch(self->fd, &item, &result, 1) || memcmp(digest, SHA256_ABC, 32));
+	}
+	wait(&status);
+	EXPECT_EQ(0, status);
+	EXPECT_EQ(0, digest[0]);
+}
+
+TEST_F(kws, operation_unloads_in_mid_batch)
+{
+	struct kws_result result;
+	char digest[32];
+	int batch = submit_endless(self->fd, digest);
+
+	ASSERT_EQ(0, system("rmmod kws_ops && insmod /kws/kws_ops.ko"));
+	EXPECT_EQ(0, kws_batch_wait(batch, &result, 1));
+	EXPECT_EQ(-ENOENT, result.status);
+}
+
+TEST_HARNESS_MAIN
