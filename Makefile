@@ -5,6 +5,7 @@
 #   make test [ONLY=<name>] the tests, in guests
 #   make bench              kws beside the kernel's facilities, in a guest
 #   make lint               the linters and type checkers
+#   make mutate             break the code in many ways, and check that a test notices each
 #
 # The guests boot Debian's stock kernel, or KERNEL=<image> with KDIR=<its headers>.
 
@@ -12,7 +13,7 @@ HEADERS = $(or $(KDIR),/lib/modules/$(shell uname -r)/build)
 CFLAGS ?= -O2 -g
 TOOL_FLAGS := -Wall -Wextra -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iuapi -Itools/libkws
 
-.PHONY: all modules clean demo test bench lint
+.PHONY: all modules clean demo test bench lint mutate
 
 all: modules kwsctl
 
@@ -29,7 +30,7 @@ kwsctl: $(wildcard tools/kwsctl/*.[ch] tools/libkws/*.[ch]) uapi/linux/kws.h
 unexport DIR
 demo: export KWS_DEMO_DIR := $(value DIR)
 
-demo test bench lint:
+demo test bench lint mutate:
 	@command -v python3 >/dev/null || { echo "Please install python3." >&2; exit 1; }
 	@python3 -B selftests/vm/main.py $@
 

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* An owner and three thieves on real threads: every job comes out exactly once. */
 
+#include <linux/delay.h>
 #include <linux/kthread.h>
 
 #include "tests.h"
 
-#define JOBS	400000
+#define JOBS	100000
 #define THIEVES	3
 
 struct race {
@@ -50,6 +51,8 @@ static void race_in_bursts(struct kunit *test, unsigned int longest)
 	while (next <= JOBS) {
 		for (i = prandom_u32_state(&random) % longest; i >= 0 && next <= JOBS; i--)
 			push(race.deque, next++);
+		/* Long enough, now and then, for a thief to get as far as its CAS. */
+		ndelay(prandom_u32_state(&random) % 4000);
 		while ((job = take(race.deque)))
 			atomic_inc(&race.seen[job]);
 		kws_deque_shrink(race.deque);

@@ -15,7 +15,7 @@
 /* The owner's push has failed. The caller notifies. */
 void kws_queue_full(struct kws_worker *worker, struct kws_job *job)
 {
-	if (!preempt_count() && !irqs_disabled() && worker->grow_failed_at != jiffies) {
+	if (!preempt_count() && !irqs_disabled() && kws_jiffy_passed(worker->grow_failed_at)) {
 		if (kws_deque_grow(&worker->deque)) {
 			kws_count(&worker->stats.growths);
 			kws_deque_push(&worker->deque, job);

@@ -170,6 +170,12 @@ static inline struct kws_crew *kws_home(const struct kws_pool *pool, int cpu)
 #define kws_for_each_busy(worker, crew) \
 	hlist_for_each_entry_rcu(worker, &(crew)->busy, busy_node, rcu_read_lock_any_held())
 
+/* True once the clock has ticked since @stamp, which may be arbitrarily old. */
+static inline bool kws_jiffy_passed(unsigned long stamp)
+{
+	return jiffies - stamp;
+}
+
 static inline void kws_count(unsigned long *counter)
 {
 	WRITE_ONCE(*counter, *counter + 1);

@@ -12,7 +12,7 @@
 #include "wake.h"
 #include "watchdog.h"
 
-static_assert(NR_CPUS * KWS_DEMAND_WAKEABLE < -KWS_DEMAND_SEARCHER);
+static_assert(CONFIG_NR_CPUS * KWS_DEMAND_WAKEABLE < -KWS_DEMAND_SEARCHER);
 
 static unsigned int kws_nr_searching(const struct kws_pool *pool)
 {

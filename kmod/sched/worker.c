@@ -57,7 +57,7 @@ static noinline struct kws_job *kws_take_fairly(struct kws_worker *worker, bool 
 	cond_resched_tasks_rcu_qs();
 	if (worker->ticks / KWS_FAIR_INTERVAL % 2) {
 		job = kws_collect(worker, worker->crew);
-	} else if (worker->visited_at != jiffies) {
+	} else if (kws_jiffy_passed(worker->visited_at)) {
 		unsigned int turn = worker->next_visit++ % (3 * kws_nr_crews(pool));
 		struct kws_crew *crew = pool->crews[turn / 3];
 

@@ -31,7 +31,7 @@ static __always_inline void kws_run_job(struct kws_worker *worker, struct kws_jo
 
 	kws_count(&worker->stats.run);
 	job->run(job, worker);
-	if (unlikely(in_atomic() || lockdep_depth(current) > locks))
+	if (unlikely(preempt_count() || lockdep_depth(current) > locks))
 		kws_report_leak(worker);
 }
 

@@ -13,10 +13,6 @@ static const struct contract *const suites[] = {
 	op_contracts, misuse_contracts,
 };
 
-#define for_each_contract(contract, i)			\
-	for (int i = 0; i < ARRAY_SIZE(suites); i++)	\
-		for (contract = suites[i]; contract->name; contract++)
-
 static unsigned int seed = 1;
 module_param(seed, uint, 0);
 MODULE_PARM_DESC(seed, "For the randomized tests");
@@ -86,9 +82,10 @@ static ssize_t control_write(struct file *file, const char __user *text, size_t 
 
 	if (len >= sizeof(name) || copy_from_user(name, text, len))
 		return -EINVAL;
-	for_each_contract(contract, i)
-		if (sysfs_streq(name, contract->name))
-			return run(contract) ? len : -EIO;
+	for (int i = 0; i < ARRAY_SIZE(suites); i++)
+		for (contract = suites[i]; contract->name; contract++)
+			if (sysfs_streq(name, contract->name))
+				return run(contract) ? len : -EIO;
 	return -ENOENT;
 }
 
@@ -96,8 +93,9 @@ static int control_show(struct seq_file *file, void *unused)
 {
 	const struct contract *contract;
 
-	for_each_contract(contract, i)
-		seq_printf(file, "%s %s\n", contract->name, contract->tags);
+	for (int i = 0; i < ARRAY_SIZE(suites); i++)
+		for (contract = suites[i]; contract->name; contract++)
+			seq_printf(file, "%s %s\n", contract->name, contract->tags);
 	return 0;
 }
 

@@ -20,7 +20,7 @@ static void bad_attributes_are_refused(void)
 
 	CHECK_EQ(create_error(NULL, none), -EINVAL);
 	CHECK_EQ(create_error("", none), -EINVAL);
-	CHECK_EQ(create_error("%s%n \n", none), 0);
+	CHECK_EQ(create_error("%s %n\n", none), 0);
 	memset(name, 'x', KWS_POOL_NAME_MAX);
 	CHECK_EQ(create_error(name, none), 0);
 	name[KWS_POOL_NAME_MAX] = 'x';
@@ -206,7 +206,7 @@ struct meeting {
 	int expected;
 };
 
-static void meet(struct kws_work *work)
+static void meeting_run(struct kws_work *work)
 {
 	struct meeting *meeting = container_of(work, struct meeting, work);
 
@@ -215,7 +215,7 @@ static void meet(struct kws_work *work)
 }
 
 /* Needs every sleeping worker woken, each by the one before. */
-static void items_that_wait_for_each_other_all_start(void)
+static void items_that_wait_mutually_all_start(void)
 {
 	struct kws_pool *pool = test_pool_with(&(struct kws_pool_attrs){ .max_workers = 1 });
 	int cpus = num_online_cpus();
@@ -227,7 +227,7 @@ static void items_that_wait_for_each_other_all_start(void)
 		atomic_set(&arrived, 0);
 		for (int i = 0; i < cpus; i++) {
 			meetings[i] = (struct meeting){ .arrived = &arrived, .expected = cpus };
-			kws_work_init(&meetings[i].work, meet);
+			kws_work_init(&meetings[i].work, meeting_run);
 			kws_submit(pool, &meetings[i].work);
 		}
 		kws_pool_drain(pool);
@@ -262,7 +262,7 @@ const struct contract pool_contracts[] = {
 	CONTRACT_IN("bare", trickle_wakes_one_worker_an_item),
 	CONTRACT(counters_survive_65536_sleeps),
 	CONTRACT(no_wake_up_is_lost),
-	CONTRACT(items_that_wait_for_each_other_all_start),
+	CONTRACT(items_that_wait_mutually_all_start),
 	CONTRACT(child_of_a_spinning_callback_is_stolen),
 	{}
 };

@@ -47,8 +47,8 @@ def main() -> None:
     scripts = kernels.source() / "scripts"
     results = {
         "checkpatch": _passes("checkpatch", [scripts / "checkpatch.pl", "--no-tree", "--quiet",
-                                             "--terse", "--show-types", "--file",
-                                             *_files("*.c", "*.h")]),
+                                             "--terse", "--no-summary", "--show-types",
+                                             "--file", *_files("*.c", "*.h")]),
         "kernel-doc": _passes("kernel-doc", [scripts / "kernel-doc", "-none", "-Werror",
                                              *_files("kmod/include/*.h", "uapi/*.h")]),
         "shellcheck": _passes("shellcheck", ["shellcheck", "-x", *_files("*.sh", ".ci/run")]),

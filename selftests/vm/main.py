@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The entry point behind make demo, make test, make bench and make lint."""
+"""The entry point behind the Makefile's targets that need a guest or the kernel's source."""
 
 import argparse
 import signal
@@ -9,9 +9,11 @@ import bench
 import demo
 import host
 import lint
+import mutate
 import suite
 
-COMMANDS = {"demo": demo.main, "test": suite.main, "bench": bench.main, "lint": lint.main}
+COMMANDS = {"demo": demo.main, "test": suite.main, "bench": bench.main, "lint": lint.main,
+            "mutate": mutate.main}
 
 
 def main() -> int:

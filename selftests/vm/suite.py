@@ -109,7 +109,7 @@ def main() -> None:
 
     # Much of a boot keeps only one CPU busy.
     with ThreadPoolExecutor(2) as pool:
-        tallies += pool.map(lambda job: _boot(*job, seed), boots)
+        tallies += pool.map(lambda job: _boot(job[0], job[1], seed), boots)
     failed = sum(len(tally.failures) for tally in tallies)
     print(f"{sum(tally.passed for tally in tallies)} passed, {failed} failed")
     if failed:

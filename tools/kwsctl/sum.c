@@ -120,7 +120,7 @@ int sum_main(int argc, char **argv)
 {
 	static const struct option options[] = { { "help", no_argument, NULL, 'h' }, {} };
 	static struct window window;
-	char *standard_input[] = { "-" };
+	char *standard_input = "-";
 	struct kws_op_query op;
 	unsigned int left;
 	bool ok = true;
@@ -137,7 +137,7 @@ int sum_main(int argc, char **argv)
 		fputs(usage, stderr);
 		return EXIT_FAILURE;
 	}
-	window.paths = optind < argc ? argv + optind : standard_input;
+	window.paths = optind < argc ? argv + optind : &standard_input;
 	left = optind < argc ? argc - optind : 1;
 
 	device = open_device();

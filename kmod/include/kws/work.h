@@ -30,9 +30,9 @@ struct kws_work {
 #define KWS_WORK_PENDING	1L
 
 #ifdef CONFIG_LOCKDEP
-#define __KWS_WORK_MAP(name, key)	.map = STATIC_LOCKDEP_MAP_INIT(name, key),
+#define __KWS_WORK_MAP(...)	.map = STATIC_LOCKDEP_MAP_INIT(__VA_ARGS__),
 #else
-#define __KWS_WORK_MAP(name, key)
+#define __KWS_WORK_MAP(...)
 #endif
 
 /* The value of a static item @name, for a definition or a struct's initializer. */
