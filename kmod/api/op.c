@@ -10,6 +10,7 @@
 static DEFINE_MUTEX(kws_ops_lock);
 static DEFINE_XARRAY_ALLOC1(kws_ops);	/* kws_ops_lock, and RCU */
 static u32 kws_next_op_id;		/* kws_ops_lock */
+static BLOCKING_NOTIFIER_HEAD(kws_op_watchers);
 
 static bool kws_op_name_valid(const char *name)
 {
@@ -64,6 +65,7 @@ void kws_op_unregister(struct kws_op *op)
 		return;
 
 	WRITE_ONCE(op->leaving, true);
+	blocking_notifier_call_chain(&kws_op_watchers, 0, op);
 	/* For kws_op_get(), which may have found it and not yet counted itself. */
 	synchronize_rcu();
 	kws_op_put(op);
@@ -71,6 +73,18 @@ void kws_op_unregister(struct kws_op *op)
 	op->id = 0;
 }
 EXPORT_SYMBOL_GPL(kws_op_unregister);
+
+void kws_op_watch(struct notifier_block *watcher)
+{
+	blocking_notifier_chain_register(&kws_op_watchers, watcher);
+}
+EXPORT_SYMBOL_GPL(kws_op_watch);
+
+void kws_op_unwatch(struct notifier_block *watcher)
+{
+	blocking_notifier_chain_unregister(&kws_op_watchers, watcher);
+}
+EXPORT_SYMBOL_GPL(kws_op_unwatch);
 
 static struct kws_op *kws_op_hold(struct kws_op *op)
 {

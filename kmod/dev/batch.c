@@ -28,6 +28,7 @@ static void kws_batch_free(struct kref *ref)
 	kvfree(batch->entries);
 	mem_cgroup_put(batch->memcg);
 	put_cred(batch->cred);
+	put_pid(batch->process);
 	mmdrop(batch->mm);
 	kws_client_put(batch->client);
 	kvfree(batch);
@@ -77,8 +78,10 @@ static int kws_batch_load(struct kws_batch *batch, const struct kws_submit *subm
 		int err = copy_struct_from_user(&entry->item, sizeof(entry->item), from,
 						submit->stride);
 
-		if (err == -EFAULT)
-			return err;
+		/* An item that is refused for its unknown fields still needs its cookie. */
+		if (err == -EFAULT || (err && copy_from_user(&entry->item, from,
+							     sizeof(entry->item))))
+			return -EFAULT;
 		entry->status = err ?: kws_entry_prepare(entry);
 		batch->done += entry->status != -EINPROGRESS;
 		if (fatal_signal_pending(current))
@@ -103,6 +106,7 @@ struct kws_batch *kws_batch_create(struct kws_client *client, const struct kws_s
 	batch->client = client;
 	batch->mm = current->mm;
 	mmgrab(batch->mm);
+	batch->process = get_pid(task_tgid(current));
 	batch->cred = get_current_cred();
 	batch->memcg = get_mem_cgroup_from_mm(batch->mm);
 	spin_lock_init(&batch->lock);

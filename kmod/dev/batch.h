@@ -16,6 +16,7 @@ struct kws_client {
 	struct kref ref;
 	struct kws_pool *pool;
 	atomic_t nr_batches;
+	struct notifier_block op_watcher;
 
 	spinlock_t lock;
 	unsigned int nr_turns;		/* lock: lanes that may occupy a worker */
@@ -51,6 +52,7 @@ struct kws_batch {
 	/* Constant. */
 	struct kws_client *client;
 	struct mm_struct *mm;		/* the submitter's; mmgrab()bed */
+	struct pid *process;
 	const struct cred *cred;
 	struct mem_cgroup *memcg;
 	struct kws_entry *entries;

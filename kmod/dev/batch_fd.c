@@ -136,6 +136,18 @@ static __poll_t kws_batch_poll(struct file *file, poll_table *table)
 	return kws_batch_finished(batch) ? EPOLLIN | EPOLLRDNORM : 0;
 }
 
+/* The submitter's exit or exec cancels, though another process may keep the fd. */
+static int kws_batch_flush(struct file *file, fl_owner_t owner)
+{
+	struct kws_batch *batch = file->private_data;
+
+	if (task_tgid(current) == batch->process &&
+	    (current->in_execve || ((current->flags & PF_EXITING) &&
+				    !atomic_read(&current->signal->live))))
+		kws_batch_cancel(batch);
+	return 0;
+}
+
 static int kws_batch_release(struct inode *inode, struct file *file)
 {
 	struct kws_batch *batch = file->private_data;
@@ -151,6 +163,7 @@ static const struct file_operations kws_batch_fops = {
 	.unlocked_ioctl = kws_batch_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,
 	.poll = kws_batch_poll,
+	.flush = kws_batch_flush,
 	.release = kws_batch_release,
 };
 

@@ -8,6 +8,23 @@
 
 #include "batch.h"
 
+/* Lanes that wait for a turn must let go of an operation that is being unregistered. */
+static int kws_client_op_leaves(struct notifier_block *watcher, unsigned long unused, void *op)
+{
+	struct kws_client *client = container_of(watcher, struct kws_client, op_watcher);
+	struct kws_lane *lane, *next;
+
+	spin_lock(&client->lock);
+	list_for_each_entry_safe(lane, next, &client->waiting, node) {
+		if (lane->entry && lane->op == op) {
+			list_del_init(&lane->node);
+			kws_submit(client->pool, &lane->work);
+		}
+	}
+	spin_unlock(&client->lock);
+	return NOTIFY_OK;
+}
+
 struct kws_client *kws_client_create(struct kws_pool *pool)
 {
 	struct kws_client *client = kzalloc(sizeof(*client), GFP_KERNEL_ACCOUNT);
@@ -18,12 +35,17 @@ struct kws_client *kws_client_create(struct kws_pool *pool)
 	client->pool = pool;
 	spin_lock_init(&client->lock);
 	INIT_LIST_HEAD(&client->waiting);
+	client->op_watcher.notifier_call = kws_client_op_leaves;
+	kws_op_watch(&client->op_watcher);
 	return client;
 }
 
 static void kws_client_free(struct kref *ref)
 {
-	kfree(container_of(ref, struct kws_client, ref));
+	struct kws_client *client = container_of(ref, struct kws_client, ref);
+
+	kws_op_unwatch(&client->op_watcher);
+	kfree(client);
 }
 
 void kws_client_put(struct kws_client *client)
@@ -49,6 +71,8 @@ bool kws_turn_begin(struct kws_lane *lane)
 		lane->has_turn = proceed;
 		if (proceed)
 			client->nr_turns++;
+		else if (lane->entry && kws_op_leaving(lane->op))
+			kws_submit(client->pool, &lane->work);
 		else
 			list_add_tail(&lane->node, &client->waiting);
 	}

@@ -143,9 +143,11 @@ static void kws_lane_run(struct kws_work *work)
 	struct mem_cgroup *memcg;
 	bool more;
 
-	/* The submitter has gone, though somebody else still has the fd. */
+	/* The submitter has gone, having passed the fd on and closed its own. */
 	if (!atomic_read(&batch->mm->mm_users) && !READ_ONCE(batch->cancelled))
 		kws_batch_cancel(batch);
+	if (lane->entry && kws_op_leaving(lane->op))
+		kws_lane_end(lane, -ENOENT);
 	if (!kws_turn_begin(lane))
 		return;
 

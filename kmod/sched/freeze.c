@@ -19,10 +19,9 @@ static void kws_unpark(struct kws_pool *pool)
 	struct kws_job *job;
 
 	kws_pool_pin(pool);
-	while (!READ_ONCE(pool->frozen) && !kws_inbox_empty(&pool->parked)) {
-		job = kws_inbox_take(&pool->parked, NULL);
-		if (job)
-			kws_queue_inbox(pool, job);
+	/* Not kws_inbox_empty(), which misses the jobs that a canceller is sorting. */
+	while (!READ_ONCE(pool->frozen) && (job = kws_inbox_take(&pool->parked, NULL))) {
+		kws_queue_inbox(pool, job);
 		cond_resched();
 	}
 	kws_pool_unpin(pool);

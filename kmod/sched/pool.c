@@ -39,7 +39,9 @@ static void kws_pool_free(struct kws_pool *pool)
 	synchronize_rcu();
 	WRITE_ONCE(pool->dead, true);
 	timer_delete_sync(&pool->watchdog);
-	/* It may have woken a worker, which finds nothing. */
+	/* Its function may still be ending on the CPU that the timer was moved from. */
+	synchronize_rcu();
+	/* That submitter may have woken a worker, which finds nothing. */
 	wait_event(pool->quiet, !kws_pool_nr_pins(pool));
 
 	kws_for_each_crew(crew, i, pool)

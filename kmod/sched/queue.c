@@ -6,6 +6,8 @@
  * preemption off until they are done with the pool, and destroying waits for a grace period.
  */
 
+#include <linux/sched/rt.h>
+
 #include "queue.h"
 #include "watchdog.h"
 
@@ -35,9 +37,12 @@ void kws_queue_inbox(struct kws_pool *pool, struct kws_job *job)
 	crew = kws_home(pool, smp_processor_id());
 	/* The add is the full barrier of kws_notify(). Pairs with kws_recheck(). */
 	alone = kws_inbox_add(&crew->inbox, job);
-	/* A lone job starts soonest on this CPU, without an IPI. A series is better off elsewhere. */
+	/*
+	 * A lone job starts soonest on this CPU, without an IPI, unless a real-time task keeps it.
+	 * A series is better off elsewhere.
+	 */
 	if (unlikely(atomic_read(&pool->demand) > 0))
-		kws_wake(pool, alone ? crew : NULL);
+		kws_wake(pool, alone && !rt_task(current) ? crew : NULL);
 	preempt_enable();
 }
 

@@ -42,6 +42,16 @@ struct kws_job *kws_steal_from(struct kws_worker *worker, struct kws_worker *vic
 	return NULL;
 }
 
+struct kws_job *kws_take_oldest(struct kws_worker *worker)
+{
+	struct kws_job *job;
+
+	rcu_read_lock();
+	job = kws_steal_from(worker, worker);
+	rcu_read_unlock();
+	return job;
+}
+
 /* Steals from any other worker of @crew, running or blocked. */
 struct kws_job *kws_steal_crew(struct kws_worker *worker, struct kws_crew *crew)
 {

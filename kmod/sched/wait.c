@@ -11,14 +11,14 @@
 #include "wait.h"
 #include "worker.h"
 
-/* With less stack than this left, a waiter runs only its own children. */
-#define KWS_STACK_HELP		(THREAD_SIZE / 2)
-/* With less than this, it warns. */
-#define KWS_STACK_WARN		(THREAD_SIZE / 4)
 /* How far back a waiter looks in each inbox, unless it has reason to dig. */
 #define KWS_WAIT_GLANCE		64
 /* How often it tries its thief before it sleeps. */
 #define KWS_WAIT_ROUNDS		256
+/* After this many jobs in one wait, it takes a fair turn every jiffy. */
+#define KWS_WAIT_LONG		1024
+/* Every so many of those turns are for the inbox. */
+#define KWS_WAIT_STEP_ASIDE	32
 
 /* Any context. The latch may be freed as soon as it is set. */
 void kws_latch_set(struct kws_latch *latch)
@@ -61,6 +61,12 @@ void kws_latch_wait(struct kws_latch *latch)
 		kws_latch_sleep(kws_current_worker(), latch, TASK_UNINTERRUPTIBLE, NULL);
 }
 
+void kws_check_stack(const struct kws_worker *worker)
+{
+	WARN_ONCE(kws_stack_left(worker) < KWS_STACK_WARN,
+		  "kws: %ps recurses too deeply for the stack\n", worker->callback);
+}
+
 /* The current @worker, or NULL, is about to wait for @pool. */
 void kws_check_reclaim(const struct kws_worker *worker, const struct kws_pool *pool)
 {
@@ -70,14 +76,19 @@ void kws_check_reclaim(const struct kws_worker *worker, const struct kws_pool *p
 		  pool->name);
 }
 
+static void kws_wait_pass_on(struct kws_worker *worker, struct kws_job *stranger)
+{
+	kws_inbox_add(&worker->crew->inbox, stranger);
+	kws_notify(worker->pool);
+}
+
 /* Empties the deque down to the first job that the waiter may run. */
 static struct kws_job *kws_wait_take(struct kws_worker *worker, const struct kws_filter *filter)
 {
 	struct kws_job *job;
 
 	while ((job = kws_deque_take(&worker->deque)) && !kws_filter_match(filter, job)) {
-		kws_inbox_add(&worker->crew->inbox, job);
-		kws_notify(worker->pool);
+		kws_wait_pass_on(worker, job);
 		cond_resched();
 	}
 	return job;
@@ -140,8 +151,7 @@ static noinline struct kws_job *kws_wait_search(struct kws_worker *worker,
 	while (!job && rounds-- && !kws_latch_is_set(latch)) {
 		job = kws_wait_steal(worker, latch);
 		if (job && !kws_filter_match(filter, job)) {
-			kws_inbox_add(&worker->crew->inbox, job);
-			kws_notify(worker->pool);
+			kws_wait_pass_on(worker, job);
 			job = NULL;
 			break;
 		}
@@ -167,18 +177,43 @@ static noinline struct kws_job *kws_wait_search(struct kws_worker *worker,
 	return NULL;
 }
 
+/*
+ * Descendants that keep spawning must not starve older ones, nor the roots in the inbox. The
+ * waiter may not run those, so it steps aside for a spare.
+ */
+static noinline struct kws_job *kws_wait_fairly(struct kws_worker *worker,
+						const struct kws_filter *filter, unsigned int turn)
+{
+	struct kws_job *job;
+
+	worker->visited_at = jiffies;
+	if (turn % KWS_WAIT_STEP_ASIDE == 0 && !kws_inbox_empty(&worker->crew->inbox)) {
+		kws_block_begin(worker);
+		schedule_timeout_idle(1);
+		kws_block_end(worker);
+		return kws_wait_scan(worker, filter, ULONG_MAX);
+	}
+	job = kws_take_oldest(worker);
+	if (!job || kws_filter_match(filter, job))
+		return job;
+	kws_wait_pass_on(worker, job);
+	return NULL;
+}
+
 /* Runs @scope, or jobs below it, until @latch is set. @worker is the current one, of their pool. */
 void kws_wait(struct kws_worker *worker, struct kws_job *scope, struct kws_latch *latch)
 {
-	unsigned long headroom = (unsigned long)__builtin_frame_address(0) - worker->stack_end;
-	struct kws_filter filter = { .scope = scope, .children_only = headroom < KWS_STACK_HELP };
+	struct kws_filter filter = { scope, kws_stack_left(worker) < KWS_STACK_HELP };
+	unsigned int jobs = 0, turns = 0;
 
-	WARN_ONCE(headroom < KWS_STACK_WARN, "kws: %ps recurses too deeply for the stack\n",
-		  worker->callback);
+	kws_check_stack(worker);
 	while (!kws_latch_is_set(latch)) {
-		struct kws_job *job = kws_wait_take(worker, &filter) ?:
-				      kws_wait_search(worker, &filter, latch);
+		struct kws_job *job = NULL;
 
+		if (++jobs > KWS_WAIT_LONG && kws_jiffy_passed(worker->visited_at))
+			job = kws_wait_fairly(worker, &filter, ++turns);
+		job = job ?: kws_wait_take(worker, &filter);
+		job = job ?: kws_wait_search(worker, &filter, latch);
 		if (job)
 			kws_run_job(worker, job);
 		cond_resched();

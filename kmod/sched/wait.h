@@ -23,6 +23,13 @@ void kws_latch_set(struct kws_latch *latch);
 void kws_latch_wait(struct kws_latch *latch);
 void kws_wait(struct kws_worker *worker, struct kws_job *scope, struct kws_latch *latch);
 void kws_check_reclaim(const struct kws_worker *worker, const struct kws_pool *pool);
+void kws_check_stack(const struct kws_worker *worker);
+
+/* @worker is the current one. */
+static __always_inline unsigned long kws_stack_left(const struct kws_worker *worker)
+{
+	return (unsigned long)__builtin_frame_address(0) - worker->stack_end;
+}
 
 /* The allocation scope that a child started from here inherits. */
 static inline unsigned int kws_memalloc_scope(void)

@@ -32,16 +32,6 @@ void kws_report_leak(struct kws_worker *worker)
 	WARN_ONCE(1, "kws: %ps returned with a lock held or preemption off\n", worker->callback);
 }
 
-static struct kws_job *kws_take_oldest(struct kws_worker *worker)
-{
-	struct kws_job *job;
-
-	rcu_read_lock();
-	job = kws_steal_from(worker, worker);
-	rcu_read_unlock();
-	return job;
-}
-
 /*
  * Jobs that keep queueing jobs would keep a worker at the new end of its deque for ever. So it
  * serves in turn its inbox and the deque's old end and, once a jiffy, some crew that may be stuck.

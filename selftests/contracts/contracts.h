@@ -73,6 +73,15 @@ static inline struct kws_pool *test_solo_pool(void)
 	return test_pool_with(&(struct kws_pool_attrs){ .cpus = cpumask_of(0), .max_workers = 1 });
 }
 
+/* Two CPUs, likewise. */
+static inline struct kws_pool *test_duo_pool(void)
+{
+	struct cpumask *two = test_alloc(cpumask_size());
+
+	cpumask_or(two, cpumask_of(0), cpumask_of(1));
+	return test_pool_with(&(struct kws_pool_attrs){ .cpus = two, .max_workers = 1 });
+}
+
 /* fixtures.c */
 
 /* An item that counts its runs, and holds its worker while it is shut. */

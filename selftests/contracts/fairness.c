@@ -96,16 +96,44 @@ static void task_that_respawns_itself_starves_nothing(void)
 	check_others_run(again, start_task);
 }
 
+static int note_older(struct kws_task *task)
+{
+	atomic_inc(&endless.older->started);
+	return 0;
+}
+
+static void wait_for_endless(struct kws_work *work)
+{
+	struct kws_task older;
+
+	kws_spawn(&endless.group, &older, note_older);
+	start_task();
+	kws_group_wait(&endless.group);
+}
+
+static void task_that_respawns_under_a_waiter_starves_nothing(void)
+{
+	struct probe *root = probes_new(1);
+
+	endless = (struct endless){
+		.pool = test_pool_with(&(struct kws_pool_attrs){ .cpus = cpumask_of(0) }),
+		.older = probes_new(1),
+	};
+	kws_group_init(&endless.group, endless.pool);
+	kws_work_init(&endless.ping, wait_for_endless);
+	start_ping();
+	EVENTUALLY(atomic_read(&endless.older->started));
+	kws_submit(endless.pool, &root->work);
+	EVENTUALLY(atomic_read(&root->finished));
+	WRITE_ONCE(endless.stop, true);
+}
+
 /* The only worker that runs has endless work of its own, and never needs to search. */
 static void busy_worker_serves_a_stuck_cpu(void)
 {
-	struct cpumask *two = test_alloc(cpumask_size());
 	struct probe *blocker, *probes = probes_new(2);
 
-	cpumask_or(two, cpumask_of(0), cpumask_of(1));
-	endless = (struct endless){
-		.pool = test_pool_with(&(struct kws_pool_attrs){ .cpus = two, .max_workers = 1 }),
-	};
+	endless = (struct endless){ .pool = test_duo_pool() };
 	blocker = occupy(endless.pool);
 	kws_work_init(&endless.ping, again);
 	start_ping();
@@ -122,6 +150,7 @@ const struct contract fairness_contracts[] = {
 	CONTRACT(item_that_resubmits_itself_starves_nothing),
 	CONTRACT(items_that_resubmit_each_other_starve_nothing),
 	CONTRACT(task_that_respawns_itself_starves_nothing),
+	CONTRACT(task_that_respawns_under_a_waiter_starves_nothing),
 	CONTRACT(busy_worker_serves_a_stuck_cpu),
 	{}
 };

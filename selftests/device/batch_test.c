@@ -178,12 +178,12 @@ TEST_F(kws, sigkill_or_exec_in_mid_batch)
 TEST_F(kws, exit_cancels_though_a_child_has_the_fd)
 {
 	struct kws_result result = {};
-	char digest[32];
+	char dst[2] = {};
 	int pipes[2];
 
 	ASSERT_EQ(0, pipe(pipes));
 	if (!fork()) {
-		int batch = submit_endless(self->fd, digest);
+		int batch = stall(self->fd, dst);
 
 		if (!fork() && !kws_batch_wait(batch, &result, 1))
 			_exit(write(pipes[1], &result, sizeof(result)) < 0);
@@ -212,9 +212,12 @@ TEST_F(kws, inherited_device_uses_the_childs_memory)
 TEST_F(kws, operation_unloads_in_mid_batch)
 {
 	struct kws_result result;
-	char digest[32];
+	char digest[32], dst[64][2] = {};
 	int batch = submit_endless(self->fd, digest);
 
+	/* Stalled items of another operation take every turn that this client has. */
+	for (unsigned int i = 0; i < 4 || i < 2 * self->info.workers; i++)
+		stall(self->fd, dst[i]);
 	ASSERT_EQ(0, system("rmmod kws_ops && insmod /kws/kws_ops.ko"));
 	EXPECT_EQ(0, kws_batch_wait(batch, &result, 1));
 	EXPECT_EQ(-ENOENT, result.status);

@@ -128,6 +128,7 @@ TEST_F(kws, submit_and_wait_with_wide_strides)
 	EXPECT_EQ(0x1122334455667788, results[0].result.cookie);
 	EXPECT_EQ(0, results[0].later);
 	EXPECT_EQ(-E2BIG, results[1].result.status);
+	EXPECT_EQ(0x1122334455667788, results[1].result.cookie);
 	EXPECT_EQ(0, memcmp(digest, SHA256_ABC, 32));
 }
 

@@ -46,7 +46,7 @@ def _verdict(copy: Path, mutant: Mutant) -> str:
     file.write_text(source)
     totals = re.search(r"^\d+ passed, (\d+) failed$", done.stdout, re.MULTILINE)
     if not totals:
-        host.say(done.stderr)
+        host.say("\n".join(line for line in done.stderr.splitlines() if "error" in line))
         return "BROKEN"
     return "caught" if int(totals[1]) else "MISSED"
 

@@ -5,6 +5,7 @@
 
 #include <linux/list.h>
 #include <linux/llist.h>
+#include <linux/thread_info.h>
 
 struct kws_inbox;
 struct kws_worker;
@@ -34,5 +35,10 @@ struct kws_latch {
 };
 
 #define KWS_LATCH_SET	1UL
+
+/* With less stack than this left, a worker takes on nothing that it need not. */
+#define KWS_STACK_HELP	(THREAD_SIZE / 2)
+/* With less than this, it warns. */
+#define KWS_STACK_WARN	(THREAD_SIZE / 4)
 
 #endif /* KWS_JOB_H */

@@ -5,6 +5,7 @@
 
 #include <linux/completion.h>
 #include <linux/kws.h>
+#include <linux/notifier.h>
 #include <linux/refcount.h>
 
 /**
@@ -143,5 +144,21 @@ static inline bool kws_op_leaving(const struct kws_op *op)
 {
 	return READ_ONCE(op->leaving);
 }
+
+/**
+ * kws_op_watch() - be told of every operation that starts leaving
+ * @watcher: is called with the operation as its data, and may sleep.
+ *
+ * Context: Sleeps.
+ */
+void kws_op_watch(struct notifier_block *watcher);
+
+/**
+ * kws_op_unwatch() - undo kws_op_watch()
+ * @watcher: as given there.
+ *
+ * Context: Sleeps.
+ */
+void kws_op_unwatch(struct notifier_block *watcher);
 
 #endif /* KWS_OP_H */

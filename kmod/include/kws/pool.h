@@ -11,7 +11,10 @@ struct kws_pool;
 
 /* Memory reclaim may depend on this pool. Fixed at creation. */
 #define KWS_POOL_RECLAIM	BIT(0)
-/* No new work starts while the system is frozen. Fixed at creation. */
+/*
+ * No root starts while the system is frozen. A group's tasks count as roots from kws_group_then()
+ * on: until then somebody may be about to wait for them. Fixed at creation.
+ */
 #define KWS_POOL_FREEZABLE	BIT(1)
 /* The workers run at the lowest SCHED_FIFO priority. */
 #define KWS_POOL_FIFO		BIT(2)
