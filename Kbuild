@@ -7,7 +7,7 @@ obj-m := kws.o kws_ops.o
 kws-y := kmod/main.o
 kws-y += $(addprefix kmod/sched/, block.o deque.o drain.o freeze.o inbox.o place.o pool.o)
 kws-y += $(addprefix kmod/sched/, queue.o spare.o steal.o wait.o wake.o watchdog.o worker.o)
-kws-y += $(addprefix kmod/api/, group.o op.o work.o)
+kws-y += $(addprefix kmod/api/, delayed.o fork.o frame.o group.o loop.o op.o stream.o work.o)
 kws-y += $(addprefix kmod/dev/, batch.o batch_fd.o client.o device.o io.o lane.o)
 kws-y += $(addprefix kmod/observe/, debugfs.o)
 

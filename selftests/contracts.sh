@@ -6,6 +6,12 @@
 #   quiet    those that log nothing
 #   bare     likewise, and they must not need the watchdog
 #   misuse   those that provoke a warning
+#   hotplug  those that take CPUs offline
+#   late     needs maxcpus=2 on 4 CPUs
+#   isolated needs CPU 2 and CPU 3 of 4 isolated
+#   freezer  need /sys/power/pm_test
+#   reclaim  need fault injection
+#   lockdep* each provokes a lockdep report, and so needs its own boot
 
 # shellcheck source=selftests/lib.sh
 . ./lib.sh
@@ -13,7 +19,11 @@
 control=/sys/kernel/debug/kws_contracts
 tag=$1
 shift
-insmod kws.ko "$@" && insmod kws_contracts.ko seed="$SEED" || exit 1
+insmod kws.ko "$@" && insmod kws_workloads.ko && insmod kws_contracts.ko seed="$SEED" || exit 1
+
+case $tag in
+lockdep*) touch /tmp/lockdep-report-expected ;;
+esac
 
 tests=$(grep -E " $tag( |\$)" $control | cut -d' ' -f1 | grep -E "${CASES:-.}")
 ktap_print_header
@@ -27,4 +37,4 @@ for test in $tests; do
 		ktap_test_fail "$test"
 	fi
 done
-rmmod kws_contracts kws
+rmmod kws_contracts kws_workloads kws

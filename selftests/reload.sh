@@ -15,11 +15,17 @@ bad_ring_size_is_refused() {
 	[ ! -e /dev/kws ]
 }
 
-sample_client_runs() {
+sample_clients_run() {
 	insmod kws.ko
-	insmod kws_hello.ko
+	for sample in hello loop frames stream; do
+		insmod kws_$sample.ko
+		rmmod kws_$sample
+	done
+	dmesg | grep 'kws_loop: the squares add up to 333283335000$'
+	dmesg | grep 'kws_frames: fib(20) is 6765$'
+	[ "$(dmesg | sed -n 's/.*kws_stream: sent packet //p' | xargs)" = '0 1 2 3 4 5 6 7' ]
 	[ "$(dmesg | grep -c 'kws_hello: task [0-7] ran')" -eq 8 ]
-	rmmod kws_hello kws
+	rmmod kws
 }
 
 open_device_pins_the_module() {
@@ -43,5 +49,5 @@ two_hundred_cycles_leave_nothing() {
 	[ ! -e /dev/kws ] && [ ! -e /sys/kernel/debug/kws ]
 }
 
-run_tests bad_ring_size_is_refused sample_client_runs open_device_pins_the_module \
+run_tests bad_ring_size_is_refused sample_clients_run open_device_pins_the_module \
 	two_hundred_cycles_leave_nothing

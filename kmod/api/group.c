@@ -7,6 +7,7 @@
 #include "../sched/hold.h"
 #include "../sched/queue.h"
 #include "../sched/wait.h"
+#include "group.h"
 
 #define KWS_GROUP_OPEN	1L
 #define KWS_GROUP_TASK	2L
@@ -54,7 +55,7 @@ static void kws_task_call(struct kws_group *group, struct kws_task *task)
 	void (*discard)(struct kws_task *task);
 	int err;
 
-	if (likely(!kws_group_cancelled(group))) {
+	if (likely(!kws_group_cancelled(group)) || task->own) {
 		err = task->fn(task);
 		if (unlikely(err))
 			cmpxchg(&group->err, 0, err);
@@ -93,7 +94,8 @@ static void kws_task_run(struct kws_job *job, struct kws_worker *worker)
 		kws_latch_set(&group->latch);
 }
 
-void kws_spawn(struct kws_group *group, struct kws_task *task, int (*fn)(struct kws_task *task))
+static __always_inline void kws_group_add(struct kws_group *group, struct kws_task *task,
+					  int (*fn)(struct kws_task *task), bool own)
 {
 	/* Unordered: the caller keeps the group from ending, and queueing publishes the task. */
 	long state = atomic_long_fetch_add_relaxed(KWS_GROUP_TASK, &group->state);
@@ -109,10 +111,23 @@ void kws_spawn(struct kws_group *group, struct kws_task *task, int (*fn)(struct 
 	task->job.run = kws_task_run;
 	task->job.parent = &group->job;
 	task->fn = fn;
+	task->own = own;
 	task->memalloc = kws_memalloc_scope();
 	kws_queue(group->pool, worker, &task->job);
 }
+
+void kws_spawn(struct kws_group *group, struct kws_task *task, int (*fn)(struct kws_task *task))
+{
+	kws_group_add(group, task, fn, false);
+}
 EXPORT_SYMBOL_GPL(kws_spawn);
+
+/* For a task that the client's discard callback would not know. @fn must notice a cancel. */
+void kws_spawn_own(struct kws_group *group, struct kws_task *task,
+		   int (*fn)(struct kws_task *task))
+{
+	kws_group_add(group, task, fn, true);
+}
 
 static bool kws_group_may_close(struct kws_group *group)
 {

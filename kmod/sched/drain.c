@@ -35,6 +35,16 @@ bool kws_pool_quiet(struct kws_pool *pool, bool count_parked)
 	return atomic64_read(&pool->active) == active;
 }
 
+static bool kws_pool_drained(struct kws_pool *pool)
+{
+	s64 active = atomic64_read(&pool->active);
+
+	/* An item that arrives from its detour is in a queue first. See kws_delayed_move(). */
+	if (!kws_pool_quiet(pool, true) || atomic_read_acquire(&pool->nr_detoured))
+		return false;
+	return kws_pool_quiet(pool, true) && atomic64_read(&pool->active) == active;
+}
+
 void kws_pool_drain(struct kws_pool *pool)
 {
 	struct kws_worker *worker = kws_current_worker();
@@ -45,10 +55,15 @@ void kws_pool_drain(struct kws_pool *pool)
 		return;
 	kws_hold_wait(&pool->map);
 
-	if (kws_pool_quiet(pool, true))
+	if (kws_pool_drained(pool))
 		return;
 	kws_block_begin(worker);
-	wait_event(pool->quiet, kws_pool_quiet(pool, true));
+	while (!kws_pool_drained(pool)) {
+		wait_event(pool->quiet, kws_pool_quiet(pool, true));
+		/* Rare, and an interrupt that cancels such an item could not wake this queue. */
+		if (atomic_read(&pool->nr_detoured))
+			schedule_timeout_uninterruptible(1);
+	}
 	kws_block_end(worker);
 }
 EXPORT_SYMBOL_GPL(kws_pool_drain);

@@ -11,7 +11,8 @@
 #include "worker.h"
 
 #define KWS_POOL_FIXED	(KWS_POOL_RECLAIM | KWS_POOL_FREEZABLE)
-#define KWS_POOL_FLAGS	(KWS_POOL_FIXED | KWS_POOL_FIFO)
+#define KWS_POOL_VICTIMS	(KWS_POOL_STEAL_RANDOM | KWS_POOL_STEAL_LOCAL)
+#define KWS_POOL_FLAGS	(KWS_POOL_FIXED | KWS_POOL_FIFO | KWS_POOL_VICTIMS)
 
 DEFINE_MUTEX(kws_pools_lock);
 LIST_HEAD(kws_pools);
@@ -24,6 +25,10 @@ static int kws_attrs_resolve(struct kws_pool_attrs *attrs, const struct kws_pool
 	*attrs = given ? *given : (struct kws_pool_attrs){};
 	if ((attrs->flags & ~KWS_POOL_FLAGS) || attrs->nice < MIN_NICE || attrs->nice > MAX_NICE)
 		return -EINVAL;
+	if ((attrs->flags & KWS_POOL_VICTIMS) == KWS_POOL_VICTIMS)
+		return -EINVAL;
+	if (!(attrs->flags & KWS_POOL_VICTIMS))
+		attrs->flags |= KWS_POOL_STEAL_LOCAL;
 	attrs->max_workers = attrs->max_workers ?: KWS_DEFAULT_MAX_WORKERS;
 	return 0;
 }
@@ -131,7 +136,6 @@ EXPORT_SYMBOL_GPL(kws_pool_set_attrs);
 
 static void kws_pool_teardown(struct kws_pool *pool)
 {
-	kws_pool_drain(pool);
 	mutex_lock(&kws_pools_lock);
 	list_del(&pool->node);
 	mutex_unlock(&kws_pools_lock);
@@ -148,6 +152,15 @@ void kws_pool_destroy(struct kws_pool *pool)
 	    WARN_ONCE(worker && worker->pool == pool,
 		      "kws: pool %s destroyed from its own worker\n", pool->name))
 		return;
+
+	/* An item whose timer has just expired is in a queue first. See kws_delayed_move(). */
+	do {
+		kws_pool_drain(pool);
+		/* The timer would submit to freed memory, so the pool stays. */
+		if (WARN(atomic_read_acquire(&pool->nr_armed),
+			 "kws: pool %s has armed delayed work, and is not destroyed\n", pool->name))
+			return;
+	} while (!kws_pool_quiet(pool, true));
 	kws_pool_teardown(pool);
 }
 EXPORT_SYMBOL_GPL(kws_pool_destroy);
@@ -201,8 +214,10 @@ void kws_sched_exit(void)
 	/* Their threads would outlive the code that they run. */
 	while ((pool = list_last_entry(&kws_pools, struct kws_pool, node)) != kws_system_pool) {
 		WARN(1, "kws: pool %s was never destroyed\n", pool->name);
+		kws_pool_drain(pool);
 		kws_pool_teardown(pool);
 	}
+	kws_pool_drain(kws_system_pool);
 	kws_pool_teardown(kws_system_pool);
 	kws_place_exit();
 	kws_spare_exit();

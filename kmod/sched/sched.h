@@ -98,6 +98,9 @@ struct kws_crew {
 	struct delayed_work manager;
 	struct irq_work kick;
 	unsigned long progress;		/* T */
+
+	/* An unprotected hint: the crew that last stole from this one. */
+	struct kws_crew *thief ____cacheline_aligned_in_smp;
 };
 
 /*
@@ -114,6 +117,8 @@ struct kws_pool {
 
 	/* A: busy workers and other movers of jobs below bit 32; how many there have been above. */
 	atomic64_t active ____cacheline_aligned_in_smp;
+	atomic_t nr_armed;		/* A  delayed items whose timer is running */
+	atomic_t nr_detoured;		/* A  those that are due, but in another pool's queue */
 	wait_queue_head_t quiet;	/* woken when the lower half of @active reaches 0 */
 
 	struct kws_crew **home ____cacheline_aligned_in_smp; /* M+ by CPU: whose inbox it uses */

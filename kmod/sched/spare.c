@@ -108,6 +108,7 @@ static void kws_stats_add(struct kws_stats *sum, const struct kws_stats *stats)
 {
 	sum->run += READ_ONCE(stats->run);
 	sum->steals += READ_ONCE(stats->steals);
+	sum->remote_steals += READ_ONCE(stats->remote_steals);
 	sum->failed_steals += READ_ONCE(stats->failed_steals);
 	sum->wakes += READ_ONCE(stats->wakes);
 	sum->growths += READ_ONCE(stats->growths);

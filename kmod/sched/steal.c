@@ -4,12 +4,24 @@
 #include <linux/prandom.h>
 #include <linux/random.h>
 #include <linux/sched/stat.h>
+#include <linux/topology.h>
 
 #include "steal.h"
 #include "wake.h"
 
 /* The most rounds that a worker searches before it sleeps. */
 #define KWS_SEARCH_ROUNDS	32U
+
+static void kws_note_steal(struct kws_worker *worker, struct kws_crew *victim)
+{
+	struct kws_crew *crew = worker->crew;
+
+	kws_count(&worker->stats.steals);
+	if (cpu_to_node(victim->cpu) != cpu_to_node(crew->cpu))
+		kws_count(&worker->stats.remote_steals);
+	if (victim != crew && READ_ONCE(victim->thief) != crew)
+		WRITE_ONCE(victim->thief, crew);
+}
 
 /* Takes a batch from the inbox of @crew: one job to run, and the rest to the worker's deque. */
 struct kws_job *kws_collect(struct kws_worker *worker, struct kws_crew *crew)
@@ -22,7 +34,7 @@ struct kws_job *kws_collect(struct kws_worker *worker, struct kws_crew *crew)
 	if (kws_deque_size(&worker->deque) > 0 || !kws_inbox_empty(&crew->inbox))
 		kws_notify(worker->pool);
 	if (job && crew != worker->crew)
-		kws_count(&worker->stats.steals);
+		kws_note_steal(worker, crew);
 	return job;
 }
 
@@ -34,7 +46,7 @@ struct kws_job *kws_steal_from(struct kws_worker *worker, struct kws_worker *vic
 	while (kws_deque_size(&victim->deque) > 0) {
 		if (kws_deque_steal(&victim->deque, &job) == KWS_STEAL_OK) {
 			if (victim != worker)
-				kws_count(&worker->stats.steals);
+				kws_note_steal(worker, victim->crew);
 			return job;
 		}
 		kws_count(&worker->stats.failed_steals);
@@ -70,31 +82,82 @@ struct kws_job *kws_steal_crew(struct kws_worker *worker, struct kws_crew *crew)
 	return job;
 }
 
-/* Uniform among the other crews, of which there is at least one. */
-static struct kws_crew *kws_random_victim(struct kws_worker *worker, unsigned int nr_crews)
+static struct kws_job *kws_try_victim(struct kws_worker *worker, struct kws_crew *crew)
 {
-	struct kws_crew **crews = worker->pool->crews;
-	struct kws_crew *crew;
+	struct kws_job *job = kws_collect(worker, crew) ?: kws_steal_crew(worker, crew);
 
+	if (!job)
+		kws_count(&worker->stats.failed_steals);
+	return job;
+}
+
+static u32 kws_random_below(struct kws_worker *worker, u32 limit)
+{
 	worker->random = next_pseudo_random32(worker->random);
-	crew = crews[reciprocal_scale(worker->random, nr_crews - 1)];
-	return crew == worker->crew ? crews[nr_crews - 1] : crew;
+	return reciprocal_scale(worker->random, limit);
+}
+
+/* As many uniform choices among the other crews as there are of them. */
+static struct kws_job *kws_steal_randomly(struct kws_worker *worker)
+{
+	unsigned int i, others = kws_nr_crews(worker->pool) - 1;
+	struct kws_crew **crews = worker->pool->crews;
+	struct kws_job *job = NULL;
+
+	for (i = 0; !job && i < others; i++) {
+		struct kws_crew *crew = crews[kws_random_below(worker, others)];
+
+		job = kws_try_victim(worker, crew == worker->crew ? crews[others] : crew);
+	}
+	return job;
+}
+
+/* 0 for the same core, 1 for the same package and node, 2 for the same node, 3 for the rest. */
+#define KWS_DISTANCES	4
+
+static unsigned int kws_distance(int from, int to)
+{
+	if (cpu_to_node(from) != cpu_to_node(to))
+		return 3;
+	if (cpumask_test_cpu(to, topology_sibling_cpumask(from)))
+		return 0;
+	return cpumask_test_cpu(to, topology_core_cpumask(from)) ? 1 : 2;
+}
+
+/* Tries every other crew once: whoever took our work, then the nearest first. */
+static struct kws_job *kws_steal_locally(struct kws_worker *worker)
+{
+	unsigned int i, distance, nr_crews = kws_nr_crews(worker->pool);
+	unsigned int start = kws_random_below(worker, nr_crews);
+	struct kws_crew *own = worker->crew, *thief = READ_ONCE(own->thief);
+	struct kws_job *job = NULL;
+
+	/* Work that has left the node is fetched back only when the node has none. */
+	if (thief && kws_distance(own->cpu, thief->cpu) < KWS_DISTANCES - 1)
+		job = kws_try_victim(worker, thief);
+	else
+		thief = NULL;
+	for (distance = 0; !job && distance < KWS_DISTANCES; distance++) {
+		for (i = 0; !job && i < nr_crews; i++) {
+			struct kws_crew *crew = worker->pool->crews[(start + i) % nr_crews];
+
+			if (crew != own && crew != thief &&
+			    kws_distance(own->cpu, crew->cpu) == distance)
+				job = kws_try_victim(worker, crew);
+		}
+	}
+	return job;
 }
 
 static struct kws_job *kws_search_round(struct kws_worker *worker)
 {
-	unsigned int i, nr_crews = kws_nr_crews(worker->pool);
-	struct kws_crew *crew = worker->crew;
-	struct kws_job *job;
+	struct kws_job *job = kws_steal_crew(worker, worker->crew) ?:
+			      kws_collect(worker, worker->crew);
 
-	job = kws_steal_crew(worker, crew) ?: kws_collect(worker, crew);
-	for (i = 1; !job && i < nr_crews; i++) {
-		crew = kws_random_victim(worker, nr_crews);
-		job = kws_collect(worker, crew) ?: kws_steal_crew(worker, crew);
-		if (!job)
-			kws_count(&worker->stats.failed_steals);
-	}
-	return job;
+	if (job)
+		return job;
+	return READ_ONCE(worker->pool->flags) & KWS_POOL_STEAL_LOCAL ? kws_steal_locally(worker) :
+								       kws_steal_randomly(worker);
 }
 
 /* Looking for work is worth less than whatever else wants this CPU. */

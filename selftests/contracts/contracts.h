@@ -19,10 +19,16 @@ struct contract {
 
 #define CONTRACT(fn)		{ #fn, fn, "quiet bare" }
 #define CONTRACT_IN(tags, fn)	{ #fn, fn, tags }
+/* Needs a spare for a worker that sleeps, which without notifiers takes the watchdog. */
+#define CONTRACT_SPARES(fn) \
+	CONTRACT_IN(IS_ENABLED(CONFIG_PREEMPT_NOTIFIERS) ? "quiet bare" : "quiet", fn)
 
 /* Each ends with an empty entry. */
 extern const struct contract work_contracts[], cancel_contracts[], group_contracts[],
-	pool_contracts[], fairness_contracts[], op_contracts[], misuse_contracts[];
+	pool_contracts[], fairness_contracts[], op_contracts[], misuse_contracts[],
+	answer_contracts[], nesting_contracts[], loop_contracts[], frame_contracts[],
+	stream_contracts[], delayed_contracts[], spare_contracts[], placement_contracts[],
+	pressure_contracts[], lockdep_contracts[];
 
 /* Any context. A failed check fails the test, which goes on. All return whether it held. */
 bool check_equal(long got, long wanted, const char *text, const char *file, int line);
@@ -82,6 +88,14 @@ static inline struct kws_pool *test_duo_pool(void)
 	return test_pool_with(&(struct kws_pool_attrs){ .cpus = two, .max_workers = 1 });
 }
 
+/* Fails this task's @nth allocation from now, or none for 0. */
+static inline void fail_allocation(unsigned int nth)
+{
+#ifdef CONFIG_FAULT_INJECTION
+	WRITE_ONCE(current->fail_nth, nth);
+#endif
+}
+
 /* fixtures.c */
 
 /* An item that counts its runs, and holds its worker while it is shut. */
@@ -101,6 +115,8 @@ struct thread *thread_start(long (*fn)(void *arg), void *arg);
 bool thread_is_done(struct thread *thread);
 void thread_await_sleep(struct thread *thread);
 long thread_join(struct thread *thread);
+
+int write_file(const char *path, const char *text);
 
 void call_in_hardirq(void (*fn)(void *arg), void *arg);
 void call_in_softirq(void (*fn)(void *arg), void *arg);

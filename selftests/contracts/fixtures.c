@@ -4,6 +4,7 @@
 #include <linux/irq_work.h>
 #include <linux/kthread.h>
 #include <linux/timer.h>
+#include <linux/umh.h>
 
 #include "contracts.h"
 
@@ -110,6 +111,14 @@ long thread_join(struct thread *thread)
 	kthread_stop(thread->task);
 	put_task_struct(thread->task);
 	return thread->result;
+}
+
+/* For the knobs in sysfs and debugfs. */
+int write_file(const char *path, const char *text)
+{
+	const char *const argv[] = { "/bin/sh", "-c", "echo \"$1\" >\"$0\"", path, text, NULL };
+
+	return call_usermodehelper(argv[0], (char **)argv, NULL, UMH_WAIT_PROC | UMH_FREEZABLE);
 }
 
 struct call {

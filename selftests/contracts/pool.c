@@ -242,15 +242,25 @@ static void submit_then_spin(void *pool)
 	SPIN_UNTIL(atomic_read(&count));
 }
 
-static void child_of_a_spinning_callback_is_stolen(void)
+static void steal_with(unsigned int policy)
 {
-	struct kws_pool *pool = test_pool_with(&(struct kws_pool_attrs){ .max_workers = 1 });
+	struct kws_pool_attrs attrs = { .flags = policy, .max_workers = 1 };
+	struct kws_pool *pool = test_pool_with(&attrs);
 	struct kws_stats stats;
 
 	for (int i = 0; i < 100; i++)
 		call_on_worker(pool, submit_then_spin, pool);
 	kws_pool_stats(pool, -1, &stats);
 	CHECK_LE(100, stats.steals);
+}
+
+static void child_of_a_spinning_callback_is_stolen(void)
+{
+	unsigned int both = KWS_POOL_STEAL_RANDOM | KWS_POOL_STEAL_LOCAL;
+
+	steal_with(KWS_POOL_STEAL_RANDOM);
+	steal_with(KWS_POOL_STEAL_LOCAL);
+	CHECK_EQ(create_error("x", (struct kws_pool_attrs){ .flags = both }), -EINVAL);
 }
 
 const struct contract pool_contracts[] = {

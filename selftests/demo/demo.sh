@@ -18,7 +18,7 @@ echo "What each CPU did for that (a job is up to 1 MiB of files):"
 awk '$1 == "user" { printf "  CPU %d ran %d jobs, stole %d times and woke %d times\n",
 	$2, $4, $5, $7 }' /sys/kernel/debug/kws/stats
 echo
-echo "The sample client, samples/hello:"
+echo "The sample client, samples/kws_hello.c:"
 insmod kws_hello.ko
 dmesg | sed -n 's/.*kws_hello: task/  task/p'
 rmmod kws_hello

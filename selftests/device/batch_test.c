@@ -11,22 +11,6 @@ static __u64 now_ns(void)
 	return now.tv_sec * 1000000000ULL + now.tv_nsec;
 }
 
-/* Submits an item that would take days, and returns once it is under way. */
-static int submit_endless(int device, void *digest)
-{
-	int fd = file_of("", 0), batch;
-	struct kws_item item = file_item(device, "sha256", fd, 0, KWS_LEN_EOF, digest, 32);
-	struct kws_wait wait = { sizeof(wait), KWS_WAIT_DEADLINE };
-
-	if (ftruncate(fd, 1LL << 46))
-		abort();
-	batch = kws_batch_submit(device, &item, 1);
-	close(fd);
-	while (call(batch, KWS_IOC_WAIT, &wait) == -ETIMEDOUT && !wait.bytes)
-		usleep(1000);
-	return batch;
-}
-
 TEST_F(kws, deadline_and_poll)
 {
 	struct kws_result result;

@@ -117,6 +117,22 @@ static inline int stall(int device, char *dst)
 	return batch;
 }
 
+/* Submits an item that would take days, and returns once it is under way. */
+static inline int submit_endless(int device, void *digest)
+{
+	int fd = file_of("", 0), batch;
+	struct kws_item item = file_item(device, "sha256", fd, 0, KWS_LEN_EOF, digest, 32);
+	struct kws_wait wait = { sizeof(wait), KWS_WAIT_DEADLINE };
+
+	if (ftruncate(fd, 1LL << 46))
+		abort();
+	batch = kws_batch_submit(device, &item, 1);
+	close(fd);
+	while (call(batch, KWS_IOC_WAIT, &wait) == -ETIMEDOUT && !wait.bytes)
+		usleep(1000);
+	return batch;
+}
+
 /* Opens the gate, and returns once every stalled item has left it. */
 static inline void unstall(void)
 {

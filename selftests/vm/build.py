@@ -40,10 +40,8 @@ def modules(kernel: Kernel, extra: Sequence[str] = ()) -> dict[str, Path]:
     common = [f"KDIR={kernel.headers}", "KCFLAGS=-Werror"]
     make(f"building kws for Linux {kernel.release}", tree,
          [*common, "KWS_EXTRA=" + " ".join(f"{name}/" for name in extra)])
-    samples = sorted(path.parent for path in tree.glob("samples/*/Makefile"))
-    for sample in samples:
-        make(f"building the sample {sample.name} out of tree", sample, common)
+    make("building the samples out of tree", tree / "samples", common)
     built = [tree / "kwsctl", *tree.glob("*.ko")]
-    for directory in [*samples, *(tree / name for name in extra)]:
-        built += directory.glob("*.ko")
+    for name in ["samples", *extra]:
+        built += (tree / name).glob("*.ko")
     return {f"kws/{path.name}": path for path in built}

@@ -12,6 +12,9 @@ mount -t sysfs sys /sys
 mount -t debugfs debug /sys/kernel/debug
 mount -t tmpfs tmp /tmp
 
+# An injected fault is the test's business, and no news.
+[ ! -d /sys/kernel/debug/failslab ] || echo 0 >/sys/kernel/debug/failslab/verbose
+
 stty -F /dev/ttyS1 raw
 exec </dev/null >/dev/ttyS1 2>&1
 

@@ -13,6 +13,8 @@ import kernels
 
 TOOLS = {"sparse": "sparse", "shellcheck": "shellcheck", "flake8": "flake8", "mypy": "mypy",
          "perl": "perl", "git": "git"}
+# The macros of <kws/frame.h> return from a step and resume it; that is their purpose.
+IGNORED = "MACRO_WITH_FLOW_CONTROL"
 
 
 def _files(*patterns: str) -> list[str]:
@@ -32,7 +34,7 @@ def _compiles_silently() -> bool:
     tree = build.mirror("lint")
     flags = [f"KDIR={kernels.default().headers}", "W=1", "C=1"]
     warnings = []
-    for directory in [tree, *(path.parent for path in tree.glob("samples/*/Makefile"))]:
+    for directory in [tree, tree / "samples"]:
         build.make(f"sparse and W=1 in ./{directory.relative_to(tree)}", directory, flags)
         warnings += [line for line in (directory / "make.log").read_text().splitlines()
                      if re.search(r"(?i)\b(warning|error):", line)
@@ -48,7 +50,8 @@ def main() -> None:
     results = {
         "checkpatch": _passes("checkpatch", [scripts / "checkpatch.pl", "--no-tree", "--quiet",
                                              "--terse", "--no-summary", "--show-types",
-                                             "--file", *_files("*.c", "*.h")]),
+                                             "--ignore", IGNORED, "--file",
+                                             *_files("*.c", "*.h")]),
         "kernel-doc": _passes("kernel-doc", [scripts / "kernel-doc", "-none", "-Werror",
                                              *_files("kmod/include/*.h", "uapi/*.h")]),
         "shellcheck": _passes("shellcheck", ["shellcheck", "-x", *_files("*.sh", ".ci/run")]),

@@ -43,15 +43,26 @@ COMMON = [
     Boot("device", [*(f"device.sh {name}_test" for name in ("ioctl", "item", "batch")),
                     "kwsctl.sh"]),
     Boot("reload", ["reload.sh"]),
+    Boot("system", ["contracts.sh late watchdog_ms=3600000", "contracts.sh hotplug",
+                    "contracts.sh freezer", "device.sh freezer_test"],
+         cpus=4, options=["maxcpus=2"]),
 ]
-DEBUG = [Boot("kunit", ["kunit.sh"], cpus=4, options=["kunit.enable=1"])]
-STOCK = [Boot("large", ["large.sh"])]
+DEBUG = [
+    Boot("kunit", ["kunit.sh"], cpus=4, options=["kunit.enable=1"]),
+    Boot("reclaim", ["contracts.sh reclaim"]),
+    *(Boot(f"lockdep{n}", [f"contracts.sh lockdep{n}"], warns=True) for n in range(1, 6)),
+]
+STOCK = [
+    Boot("large", ["large.sh"]),
+    Boot("isolated", ["contracts.sh isolated"], cpus=4, options=["isolcpus=2", "nohz_full=3"]),
+]
 
 
 @functools.cache
 def _files(kernel: Kernel) -> dict[str, Path]:
     harness = kernels.source() / "tools/testing/selftests"
-    files = build.modules(kernel, ["selftests/contracts"] + ["kunit"] * (kernel.name == "debug"))
+    files = build.modules(kernel, ["selftests/workloads", "selftests/contracts",
+                                   *["kunit"] * (kernel.name == "debug")])
     tests = host.CHECKOUT / "build" / kernel.name / "selftests"
     build.make("building the test programs", tests / "device", [f"HARNESS={harness}"])
     for path in [*tests.glob("*.sh"), *tests.glob("device/*_test")]:

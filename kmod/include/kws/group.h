@@ -18,6 +18,7 @@ struct kws_task {
 	struct kws_job job;
 	int (*fn)(struct kws_task *task);
 	unsigned int memalloc;
+	bool own;	/* kws's own, so it is run rather than discarded */
 };
 
 /**

@@ -5,6 +5,7 @@
 
 #include <linux/list.h>
 #include <linux/llist.h>
+#include <linux/lockdep.h>
 #include <linux/thread_info.h>
 
 struct kws_inbox;
@@ -40,5 +41,17 @@ struct kws_latch {
 #define KWS_STACK_HELP	(THREAD_SIZE / 2)
 /* With less than this, it warns. */
 #define KWS_STACK_WARN	(THREAD_SIZE / 4)
+
+/* The lockdep map of the call site that this stands in. */
+#ifdef CONFIG_LOCKDEP
+#define KWS_SITE_MAP(name)								\
+	({										\
+		static struct lockdep_map __map = STATIC_LOCKDEP_MAP_INIT(name, &__map);	\
+											\
+		&__map;									\
+	})
+#else
+#define KWS_SITE_MAP(...)	NULL
+#endif
 
 #endif /* KWS_JOB_H */

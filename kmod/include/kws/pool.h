@@ -18,6 +18,10 @@ struct kws_pool;
 #define KWS_POOL_FREEZABLE	BIT(1)
 /* The workers run at the lowest SCHED_FIFO priority. */
 #define KWS_POOL_FIFO		BIT(2)
+/* The victim policy, one at most. Thieves choose uniformly at random. */
+#define KWS_POOL_STEAL_RANDOM	BIT(3)
+/* Or, by default, they try their own last thief, their core, package and node, and then any. */
+#define KWS_POOL_STEAL_LOCAL	BIT(4)
 
 #define KWS_POOL_NAME_MAX	63
 #define KWS_DEFAULT_MAX_WORKERS	256
@@ -40,12 +44,13 @@ struct kws_pool_attrs {
  * struct kws_stats - what workers have done since their pool was made
  * @run: jobs started, of any kind.
  * @steals: times that a worker took from another's deque or from another CPU's inbox.
+ * @remote_steals: those of them that crossed to another NUMA node.
  * @failed_steals: times that it tried and got nothing.
  * @wakes: times that a worker was woken from idle.
  * @growths: times that a ring doubled.
  */
 struct kws_stats {
-	unsigned long run, steals, failed_steals, wakes, growths;
+	unsigned long run, steals, remote_steals, failed_steals, wakes, growths;
 };
 
 /* A pool with the default attributes, for everyone. */
@@ -57,8 +62,8 @@ extern struct kws_pool *kws_system_pool;
  * @attrs: the attributes, or NULL for the defaults.
  *
  * Context: Sleeps. Takes the CPU hotplug lock.
- * Return: The pool, or an ERR_PTR(): -EINVAL for an empty name, an unknown flag, a nice value out
- * of range or a mask without a possible CPU; -ENAMETOOLONG; -ENOMEM.
+ * Return: The pool, or an ERR_PTR(): -EINVAL for an empty name, an unknown flag, two victim policies,
+ * a nice value out of range or a mask without a possible CPU; -ENAMETOOLONG; -ENOMEM.
  */
 struct kws_pool *kws_pool_create(const char *name, const struct kws_pool_attrs *attrs);
 
@@ -89,6 +94,8 @@ void kws_pool_drain(struct kws_pool *pool);
 /**
  * kws_pool_destroy() - drain a pool, stop its workers and free it
  * @pool: the pool, or NULL. Not the system pool.
+ *
+ * Delayed items must have been cancelled. If one is armed, this warns and leaves the pool as it is.
  *
  * Context: Sleeps. Takes the CPU hotplug lock. Not on a worker of @pool.
  */

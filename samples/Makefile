@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
-# A client that builds out of tree: make KWS=<a built kws checkout> KDIR=<kernel headers>
+# Clients that build out of tree: make KWS=<a built kws checkout> KDIR=<kernel headers>
 
 ifdef KERNELRELEASE
-obj-m := kws_hello.o
+obj-m := kws_hello.o kws_loop.o kws_frames.o kws_stream.o
 ccflags-y := -I$(KWS)/kmod/include -I$(KWS)/uapi
 else
-KWS ?= ../..
+KWS ?= ..
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
 modules clean:

@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Streams.
+ *
+ * Queues keep no order, so items are never queued. The stream's one job, the pump, brings a worker
+ * in; that worker starts the oldest item, and queues the pump again if more are waiting. The worker
+ * that finishes the oldest item commits it, and whatever is ready behind it.
+ */
+
+#include <kws/stream.h>
+
+#include "../sched/freeze.h"
+#include "../sched/hold.h"
+#include "../sched/queue.h"
+#include "../sched/wait.h"
+
+/* How many items a worker runs before it lets other jobs have a turn. */
+#define KWS_STREAM_BURST	8
+
+struct kws_runner {
+	struct list_head node;
+	struct kws_worker *worker;
+};
+
+struct kws_sleeper {
+	struct list_head node;
+	struct kws_stream_item *item;	/* a submitter's */
+	struct kws_latch latch;
+};
+
+/*
+ * Drops the lock, and queues the pump if an item waits for it. The flag keeps a drain from
+ * returning in between.
+ */
+static void kws_stream_unlock(struct kws_stream *stream, unsigned long flags)
+	__releases(&stream->lock)
+{
+	bool queue = !stream->pump_queued && !list_empty(&stream->waiting);
+
+	stream->pump_queued |= queue;
+	raw_spin_unlock_irqrestore(&stream->lock, flags);
+	if (queue)
+		kws_queue(stream->pool, kws_current_worker(), &stream->pump);
+}
+
+static bool kws_stream_admit(struct kws_stream *stream, struct kws_stream_item *item)
+{
+	if (stream->used == stream->window)
+		return false;
+	stream->used++;
+	item->ran = false;
+	list_add_tail(&item->node, &stream->waiting);
+	return true;
+}
+
+/* A commit has returned. Called and returns with the lock held. */
+static void kws_stream_vacate(struct kws_stream *stream, unsigned long *flags)
+	__must_hold(&stream->lock)
+{
+	void (*room)(struct kws_stream *stream) = stream->room_owed ? stream->room : NULL;
+	struct kws_sleeper *sleeper;
+
+	stream->used--;
+	stream->room_owed = false;
+	if (room) {
+		kws_stream_unlock(stream, *flags);
+		room(stream);
+		raw_spin_lock_irqsave(&stream->lock, *flags);
+	}
+	sleeper = list_first_entry_or_null(&stream->submitters, struct kws_sleeper, node);
+	if (sleeper && kws_stream_admit(stream, sleeper->item)) {
+		list_del(&sleeper->node);
+		kws_latch_set(&sleeper->latch);
+	}
+}
+
+/* Likewise. */
+static void kws_stream_commit(struct kws_stream *stream, struct kws_worker *worker,
+			      unsigned long *flags)
+	__must_hold(&stream->lock)
+{
+	struct kws_stream_item *item;
+
+	stream->committing = true;
+	while ((item = list_first_entry_or_null(&stream->started, struct kws_stream_item, node)) &&
+	       item->ran) {
+		list_del(&item->node);
+		kws_stream_unlock(stream, *flags);
+		WRITE_ONCE(worker->callback, stream->commit);
+		stream->commit(item);
+		if (unlikely(need_resched()))
+			cond_resched();
+		raw_spin_lock_irqsave(&stream->lock, *flags);
+		kws_stream_vacate(stream, flags);
+	}
+	stream->committing = false;
+}
+
+static bool kws_stream_idle(const struct kws_stream *stream)
+{
+	return !stream->used && !stream->pump_queued && list_empty(&stream->runners);
+}
+
+static void kws_stream_pump(struct kws_job *job, struct kws_worker *worker)
+{
+	struct kws_stream *stream = container_of(job, struct kws_stream, pump);
+	struct kws_runner runner = { .worker = worker };
+	unsigned int burst = KWS_STREAM_BURST;
+	struct kws_sleeper *sleeper, *next;
+	struct kws_hold hold;
+	LIST_HEAD(drainers);
+	unsigned long flags;
+
+	if (kws_park_if_frozen(worker, job))
+		return;
+	kws_hold_begin(worker, &hold, &stream->map);
+	raw_spin_lock_irqsave(&stream->lock, flags);
+	stream->pump_queued = false;
+	list_add(&runner.node, &stream->runners);
+
+	while (burst-- && !list_empty(&stream->waiting) && !READ_ONCE(worker->pool->frozen)) {
+		struct kws_stream_item *item = list_first_entry(&stream->waiting,
+								struct kws_stream_item, node);
+
+		list_move_tail(&item->node, &stream->started);
+		kws_stream_unlock(stream, flags);
+		WRITE_ONCE(worker->callback, stream->run);
+		stream->run(item);
+		raw_spin_lock_irqsave(&stream->lock, flags);
+		item->ran = true;
+		if (!stream->committing)
+			kws_stream_commit(stream, worker, &flags);
+	}
+
+	list_del(&runner.node);
+	if (kws_stream_idle(stream))
+		list_splice_init(&stream->drainers, &drainers);
+	kws_stream_unlock(stream, flags);
+	kws_hold_end(worker, &hold);
+	/* Only now, because a drainer may free the stream and its lock. */
+	list_for_each_entry_safe(sleeper, next, &drainers, node)
+		kws_latch_set(&sleeper->latch);
+}
+
+void __kws_stream_init(struct kws_stream *stream, struct kws_pool *pool, unsigned int window,
+		       void (*run)(struct kws_stream_item *item),
+		       void (*commit)(struct kws_stream_item *item), const char *name,
+		       struct lock_class_key *key)
+{
+	if (WARN_ONCE(!window, "kws: a stream's window is 0\n"))
+		window = 1;
+	*stream = (struct kws_stream){ pool, run, commit, window, .pump.run = kws_stream_pump };
+	lockdep_init_map(&stream->map, name, key, 0);
+	raw_spin_lock_init(&stream->lock);
+	INIT_LIST_HEAD(&stream->waiting);
+	INIT_LIST_HEAD(&stream->started);
+	INIT_LIST_HEAD(&stream->runners);
+	INIT_LIST_HEAD(&stream->submitters);
+	INIT_LIST_HEAD(&stream->drainers);
+}
+EXPORT_SYMBOL_GPL(__kws_stream_init);
+
+void kws_stream_set_room(struct kws_stream *stream, void (*room)(struct kws_stream *stream))
+{
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&stream->lock, flags);
+	stream->room = room;
+	raw_spin_unlock_irqrestore(&stream->lock, flags);
+}
+EXPORT_SYMBOL_GPL(kws_stream_set_room);
+
+int kws_stream_submit(struct kws_stream *stream, struct kws_stream_item *item)
+{
+	unsigned long flags;
+	bool admitted;
+
+	raw_spin_lock_irqsave(&stream->lock, flags);
+	admitted = kws_stream_admit(stream, item);
+	stream->room_owed |= !admitted;
+	kws_stream_unlock(stream, flags);
+	return admitted ? 0 : -EAGAIN;
+}
+EXPORT_SYMBOL_GPL(kws_stream_submit);
+
+/* Sleeps on @list and drops the lock, unless the caller is one of the stream's callbacks. */
+static int kws_stream_sleep(struct kws_stream *stream, struct list_head *list,
+			    struct kws_stream_item *item, unsigned long flags)
+	__releases(&stream->lock)
+{
+	struct kws_worker *worker = kws_current_worker();
+	struct kws_sleeper sleeper = { .item = item };
+	struct kws_runner *runner;
+	bool own = false;
+
+	list_for_each_entry(runner, &stream->runners, node)
+		own |= runner->worker == worker;
+	if (!own)
+		list_add_tail(&sleeper.node, list);
+	kws_check_reclaim(worker, stream->pool);
+	raw_spin_unlock_irqrestore(&stream->lock, flags);
+
+	if (WARN_ONCE(own, "kws: %ps waits for its own stream\n", worker->callback))
+		return -EDEADLK;
+	kws_latch_wait(&sleeper.latch);
+	return 0;
+}
+
+int kws_stream_submit_wait(struct kws_stream *stream, struct kws_stream_item *item)
+{
+	unsigned long flags;
+
+	might_sleep();
+	kws_hold_wait(&stream->map);
+	raw_spin_lock_irqsave(&stream->lock, flags);
+	if (!list_empty(&stream->submitters) || !kws_stream_admit(stream, item))
+		return kws_stream_sleep(stream, &stream->submitters, item, flags);
+	kws_stream_unlock(stream, flags);
+	return 0;
+}
+EXPORT_SYMBOL_GPL(kws_stream_submit_wait);
+
+void kws_stream_drain(struct kws_stream *stream)
+{
+	unsigned long flags;
+
+	might_sleep();
+	kws_hold_wait(&stream->map);
+	raw_spin_lock_irqsave(&stream->lock, flags);
+	if (kws_stream_idle(stream))
+		raw_spin_unlock_irqrestore(&stream->lock, flags);
+	else
+		kws_stream_sleep(stream, &stream->drainers, NULL, flags);
+}
+EXPORT_SYMBOL_GPL(kws_stream_drain);

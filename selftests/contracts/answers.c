@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Computations whose answers are known, through every construct. */
+
+#include <linux/sort.h>
+
+#include "../workloads/workloads.h"
+#include "contracts.h"
+
+static void check_tree(struct kws_pool *pool, walk_fn *walk, struct tree tree, struct census known)
+{
+	struct census got;
+
+	CHECK_EQ(walk(pool, &tree, &got), 0);
+	CHECK_EQ(got.value, known.value);
+	CHECK(!known.nodes || (got.nodes == known.nodes && got.depth == known.depth));
+}
+
+static void check_answers(walk_fn *walk)
+{
+	static const int solutions[] = { [8] = 92, 352, 724, 2680, 14200, 73712 };
+	bool slow = IS_ENABLED(CONFIG_LOCKDEP);
+	struct kws_pool *pool = test_pool();
+
+	check_tree(pool, walk, tree_fib(20), (struct census){ .value = 6765 });
+	check_tree(test_solo_pool(), walk, tree_fib(15), (struct census){ .value = 610 });
+	if (!slow)
+		check_tree(pool, walk, tree_fib(30), (struct census){ .value = 832040 });
+	for (int n = 8; n <= (slow ? 9 : 13); n++)
+		check_tree(pool, walk, tree_queens(n), (struct census){ .value = solutions[n] });
+	check_tree(pool, walk, tree_t1(7), (struct census){ 63914, .value = 51124, .depth = 7 });
+	if (walk != walk_by_forks)
+		check_tree(pool, walk, tree_t3(100),
+			   (struct census){ 6797, .value = 5959, .depth = 67 });
+}
+
+static void known_answers_by_group(void)
+{
+	check_answers(walk_by_group);
+}
+
+static void known_answers_by_frames(void)
+{
+	check_answers(walk_by_frames);
+}
+
+static void known_answers_by_forks(void)
+{
+	check_answers(walk_by_forks);
+}
+
+struct slice {
+	u32 *data, *scratch;
+	size_t count;
+};
+
+static long merge_sort(struct kws_ctx *ctx, void *arg)
+{
+	const struct slice *all = arg;
+	size_t half = all->count / 2, i = 0, j = half, k;
+	struct slice lower = { all->data, all->scratch, half };
+	struct slice upper = { all->data + half, all->scratch + half, all->count - half };
+	struct kws_fork fork;
+
+	if (all->count < 2)
+		return 0;
+	kws_fork(ctx, &fork, merge_sort, &upper);
+	merge_sort(ctx, &lower);
+	kws_join(ctx, &fork);
+
+	for (k = 0; k < all->count; k++) {
+		bool left = j == all->count || (i < half && all->data[i] <= all->data[j]);
+
+		all->scratch[k] = all->data[left ? i++ : j++];
+	}
+	memcpy(all->data, all->scratch, all->count * sizeof(u32));
+	return 0;
+}
+
+static int compare(const void *a, const void *b)
+{
+	return (*(u32 *)a > *(u32 *)b) - (*(u32 *)a < *(u32 *)b);
+}
+
+static void merge_sort_agrees_with_sort(void)
+{
+	size_t count = ROUNDS(300007), size = count * sizeof(u32);
+	struct slice all = { test_alloc(size), test_alloc(size), count };
+	u32 *expected = test_alloc(size);
+	struct rnd_state random;
+
+	test_random(&random, 0);
+	prandom_bytes_state(&random, all.data, size);
+	memcpy(expected, all.data, size);
+	sort(expected, count, sizeof(u32), compare, NULL);
+	kws_run(test_pool(), merge_sort, &all);
+	CHECK(!memcmp(all.data, expected, size));
+}
+
+const struct contract answer_contracts[] = {
+	CONTRACT(known_answers_by_group),
+	CONTRACT(known_answers_by_frames),
+	CONTRACT(known_answers_by_forks),
+	CONTRACT(merge_sort_agrees_with_sort),
+	{}
+};

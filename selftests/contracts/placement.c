@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Where and how workers run: attributes, isolated CPUs and hotplug. */
+
+#include <linux/cpu.h>
+#include <linux/sched/signal.h>
+
+#include "contracts.h"
+
+struct place {
+	struct kws_work work;
+	int cpu, nice, policy, allowed;
+};
+
+static void place_run(struct kws_work *work)
+{
+	struct place *place = container_of(work, struct place, work);
+
+	place->cpu = raw_smp_processor_id();
+	place->nice = task_nice(current);
+	place->policy = current->policy;
+	place->allowed = current->nr_cpus_allowed;
+}
+
+static struct place visit(struct kws_pool *pool, int cpu)
+{
+	struct place place;
+
+	kws_work_init(&place.work, place_run);
+	kws_submit_on(pool, cpu, &place.work);
+	kws_pool_drain(pool);
+	return place;
+}
+
+static void attributes_change_while_a_pool_runs(void)
+{
+	struct kws_pool_attrs attrs = { cpumask_of(0), KWS_POOL_RECLAIM, .nice = 5 };
+	struct kws_pool *pool = test_pool_with(&attrs);
+	struct place place = visit(pool, 1);
+	struct probe *blocker = occupy(pool), *probe = probes_new(1);
+
+	CHECK(place.cpu == 0 && place.nice == 5 && place.policy == SCHED_NORMAL);
+	kws_submit(pool, &probe->work);
+	attrs = (struct kws_pool_attrs){ cpumask_of(1), KWS_POOL_FIFO };
+	CHECK_EQ(kws_pool_set_attrs(pool, &attrs), 0);
+	probe_open(blocker);
+	kws_pool_drain(pool);
+	place = visit(pool, 0);
+	CHECK(place.cpu == 1 && place.policy == SCHED_FIFO && atomic_read(&probe->finished));
+
+	attrs.flags = KWS_POOL_FREEZABLE;
+	CHECK_EQ(kws_pool_set_attrs(pool, &attrs), -EINVAL);
+	attrs = (struct kws_pool_attrs){ cpu_none_mask };
+	CHECK_EQ(kws_pool_set_attrs(pool, &attrs), -EINVAL);
+	CHECK_EQ(visit(pool, 0).cpu, 1);
+	CHECK_EQ(kws_pool_set_attrs(pool, NULL), 0);
+	place = visit(pool, 0);
+	CHECK(place.cpu == 0 && place.nice == 0 && place.policy == SCHED_NORMAL);
+}
+
+static void submit_on_reaches_an_idle_cpu(void)
+{
+	struct kws_pool *pool = test_pool();
+	int cpu;
+
+	for_each_online_cpu(cpu)
+		CHECK_EQ(visit(pool, cpu).cpu, cpu);
+}
+
+static long submit_from_isolated_cpus(void *pool)
+{
+	for (int cpu = 2; cpu < 4; cpu++) {
+		CHECK_EQ(set_cpus_allowed_ptr(current, cpumask_of(cpu)), 0);
+		for (int i = 0; i < 100; i++)
+			CHECK_LE(visit(pool, i % 2 ? cpu : -1).cpu, 1);
+	}
+	return 0;
+}
+
+static void isolated_cpus_stay_untouched_unless_named(void)
+{
+	struct task_struct *task;
+
+	thread_join(thread_start(submit_from_isolated_cpus, kws_system_pool));
+	CHECK_EQ(kws_pool_concurrency(kws_system_pool), 2);
+	rcu_read_lock();
+	for_each_process(task)
+		if (strstarts(task->comm, "kws/") && task->comm[4] != 'f')
+			CHECK_LE(cpumask_last(task->cpus_ptr), 1);
+	rcu_read_unlock();
+	CHECK_EQ(visit(test_pool_with(&(struct kws_pool_attrs){ cpumask_of(2) }), 0).cpu, 2);
+}
+
+static void cpu_that_appears_later_joins(void)
+{
+	struct kws_pool *only_3 = test_pool_with(&(struct kws_pool_attrs){ cpumask_of(3) });
+	struct kws_pool *pool = test_pool();
+
+	CHECK_EQ(kws_pool_concurrency(pool), 2);
+	CHECK_LE(visit(only_3, 3).cpu, 1);
+	CHECK(!add_cpu(2) && !add_cpu(3));
+	CHECK_EQ(kws_pool_concurrency(pool), 4);
+	CHECK_EQ(visit(pool, 3).cpu, 3);
+	CHECK_EQ(visit(only_3, 0).cpu, 3);
+}
+
+#define LOOPERS	64
+
+static struct load {
+	struct kws_pool *pool;
+	struct kws_work works[LOOPERS];
+	atomic_t accepted, ran;
+	bool stop;
+} load;
+
+static void load_submit(unsigned int turn)
+{
+	if (kws_submit_on(load.pool, turn % 4, &load.works[turn % LOOPERS]))
+		atomic_inc(&load.accepted);
+}
+
+static void load_run(struct kws_work *work)
+{
+	int turn = atomic_inc_return(&load.ran);
+
+	if (turn % 50 == 0)
+		usleep_range(100, 200);
+	if (!READ_ONCE(load.stop) && turn % 8 && kws_submit(load.pool, work))
+		atomic_inc(&load.accepted);
+}
+
+static long load_feed(void *arg)
+{
+	for (unsigned int turn = 0; !READ_ONCE(load.stop); turn++) {
+		load_submit(turn);
+		if (turn % 16 == 0)
+			usleep_range(100, 200);
+	}
+	return 0;
+}
+
+static void check_load_moves(void)
+{
+	int ran = atomic_read(&load.ran);
+
+	EVENTUALLY(atomic_read(&load.ran) > ran + 200);
+}
+
+static void every_cpu_of_a_pool_goes_offline_under_load(void)
+{
+	struct cpumask *cpus = test_alloc(cpumask_size());
+	struct thread *feeder;
+	struct place place;
+
+	cpumask_or(cpus, cpumask_of(2), cpumask_of(3));
+	load = (struct load){ .pool = test_pool_with(&(struct kws_pool_attrs){ cpus }) };
+	for (int i = 0; i < LOOPERS; i++)
+		kws_work_init(&load.works[i], load_run);
+	feeder = thread_start(load_feed, NULL);
+
+	for (int step = 0; step < 24; step++) {
+		CHECK_EQ((step / 2 % 2 ? add_cpu : remove_cpu)(2 + step % 2), 0);
+		check_load_moves();
+	}
+	WRITE_ONCE(load.stop, true);
+	thread_join(feeder);
+	kws_pool_drain(load.pool);
+	CHECK_EQ(atomic_read(&load.ran), atomic_read(&load.accepted));
+
+	/* The workers are pinned again. */
+	place = visit(load.pool, 3);
+	CHECK(place.cpu == 3 && place.allowed == 1);
+}
+
+const struct contract placement_contracts[] = {
+	/* The watchdog may offer the item to another CPU when the host holds this one up. */
+	CONTRACT_IN("bare", attributes_change_while_a_pool_runs),
+	CONTRACT_IN("bare", submit_on_reaches_an_idle_cpu),
+	CONTRACT_IN("isolated", isolated_cpus_stay_untouched_unless_named),
+	CONTRACT_IN("late", cpu_that_appears_later_joins),
+	CONTRACT_IN("hotplug", every_cpu_of_a_pool_goes_offline_under_load),
+	{}
+};

@@ -1,0 +1,241 @@
+// SPDX-License-Identifier: GPL-2.0
+/* When the system takes things away: the freezer, and memory. */
+
+#include <linux/freezer.h>
+#include <linux/sched/signal.h>
+#include <linux/suspend.h>
+
+#include "contracts.h"
+
+#ifdef CONFIG_SUSPEND
+
+static struct winter {
+	struct kws_pool *pool;
+	struct kws_work ticker, tree;
+	struct kws_stream stream;
+	struct kws_stream_item item;
+	struct kws_group group;
+	struct probe *late;
+	atomic_t ticks, leaves;
+	bool stop;
+} winter;
+
+static void tick(struct kws_work *work)
+{
+	atomic_inc(&winter.ticks);
+	usleep_range(500, 1000);
+	if (!READ_ONCE(winter.stop))
+		kws_submit(winter.pool, work);
+}
+
+static int slow_leaf(u64 begin, u64 end, void *arg)
+{
+	msleep(20);
+	atomic_inc(&winter.leaves);
+	return 0;
+}
+
+/* Has all of its loop still to do when the pool has stopped starting roots. */
+static void grow_tree(struct kws_work *work)
+{
+	int ticks;
+
+	EVENTUALLY(static_branch_unlikely(&freezer_active));
+	do {
+		ticks = atomic_read(&winter.ticks);
+		msleep(500);
+	} while (atomic_read(&winter.ticks) != ticks);
+	kws_for(winter.pool, 0, 20, 1, slow_leaf, NULL);
+}
+
+static void tick_item(struct kws_stream_item *item)
+{
+	atomic_inc(&winter.ticks);
+}
+
+static void tick_group(struct kws_group *group, int err)
+{
+	atomic_inc(&winter.ticks);
+}
+
+/* This thread never freezes, and pm_test keeps the others frozen for five seconds. */
+static long watch_the_winter(void *arg)
+{
+	int ticks;
+
+	EVENTUALLY(atomic_read(&winter.leaves) == 20);
+	msleep(500);
+	ticks = atomic_read(&winter.ticks);
+	kws_submit(winter.pool, &winter.late[0].work);
+	kws_submit(winter.pool, &winter.late[1].work);
+	kws_stream_submit(&winter.stream, &winter.item);
+	kws_group_then(&winter.group, tick_group);
+	msleep(500);
+	CHECK(kws_cancel_sync(&winter.late[1].work));
+	CHECK_EQ(atomic_read(&winter.ticks), ticks);
+	CHECK_EQ(atomic_read(&winter.late[0].started), 0);
+	return ticks;
+}
+
+static void freezing_stops_roots_and_lets_trees_finish(void)
+{
+	struct thread *watcher;
+	int ticks;
+
+	winter = (struct winter){
+		.pool = test_pool_with(&(struct kws_pool_attrs){ .flags = KWS_POOL_FREEZABLE }),
+		.late = probes_new(2),
+	};
+	kws_work_init(&winter.ticker, tick);
+	kws_work_init(&winter.tree, grow_tree);
+	kws_stream_init(&winter.stream, winter.pool, 1, tick_item, tick_item);
+	kws_group_init(&winter.group, winter.pool);
+	kws_submit(winter.pool, &winter.ticker);
+	kws_submit(winter.pool, &winter.tree);
+	watcher = thread_start(watch_the_winter, NULL);
+
+	CHECK_EQ(write_file("/sys/power/pm_test", "freezer"), 0);
+	CHECK_EQ(pm_suspend(PM_SUSPEND_TO_IDLE), 0);
+	ticks = thread_join(watcher);
+	EVENTUALLY(atomic_read(&winter.ticks) > ticks + 10);
+	WRITE_ONCE(winter.stop, true);
+	kws_pool_drain(winter.pool);
+	CHECK_EQ(atomic_read(&winter.late[0].finished), 1);
+	CHECK_EQ(atomic_read(&winter.late[1].finished), 0);
+}
+
+#endif /* CONFIG_SUSPEND */
+
+#define FAILSLAB	"/sys/kernel/debug/failslab/"
+
+static struct famine {
+	struct kws_pool *pool;
+	struct kws_stream stream;
+	struct kws_stream_item items[100];
+	struct kws_task tasks[1000];
+	atomic_t done;
+} famine;
+
+/* From here on, every allocation of kws's threads fails, and of those that make threads. */
+static void starve(bool on)
+{
+#ifdef CONFIG_FAULT_INJECTION
+	struct task_struct *task;
+
+	rcu_read_lock();
+	for_each_process(task)
+		if (strstarts(task->comm, "kws/") || !strcmp(task->comm, "kthreadd"))
+			WRITE_ONCE(task->make_it_fail, on);
+	rcu_read_unlock();
+#endif
+}
+
+static int famine_leaf(u64 begin, u64 end, void *arg)
+{
+	atomic_add(end - begin, &famine.done);
+	return 0;
+}
+
+static int famine_task(struct kws_task *task)
+{
+	if ((task - famine.tasks) % 100 == 0)
+		msleep(20);
+	return kws_for(famine.pool, 0, 10, 1, famine_leaf, NULL);
+}
+
+static void famine_root(void *arg)
+{
+	struct kws_group group;
+
+	kws_group_init(&group, famine.pool);
+	for (int i = 0; i < ARRAY_SIZE(famine.tasks); i++)
+		kws_spawn(&group, &famine.tasks[i], famine_task);
+	CHECK_EQ(kws_group_wait(&group), 0);
+}
+
+/* Every item blocks its worker until the one before has been committed. */
+static void famine_run(struct kws_stream_item *item)
+{
+	EVENTUALLY(atomic_read(&famine.done) == item - famine.items);
+}
+
+static void famine_commit(struct kws_stream_item *item)
+{
+	atomic_inc(&famine.done);
+}
+
+static void reclaim_pool_finishes_without_memory_or_threads(void)
+{
+	struct probe *blockers[4], *next = probes_new(1);
+	struct kws_stats stats;
+
+	famine.pool = test_pool_with(&(struct kws_pool_attrs){ .flags = KWS_POOL_RECLAIM });
+	CHECK(!write_file(FAILSLAB "task-filter", "Y") &&
+	      !write_file(FAILSLAB "ignore-gfp-wait", "N") && !write_file(FAILSLAB "times", "-1") &&
+	      !write_file(FAILSLAB "probability", "100"));
+	starve(true);
+
+	atomic_set(&famine.done, 0);
+	call_on_worker(famine.pool, famine_root, NULL);
+	CHECK_EQ(atomic_xchg(&famine.done, 0), 10000);
+	kws_pool_stats(famine.pool, -1, &stats);
+	CHECK_EQ(stats.growths, 0);
+
+	kws_stream_init(&famine.stream, famine.pool, 100, famine_run, famine_commit);
+	for (int i = 0; i < 100; i++)
+		CHECK_EQ(kws_stream_submit(&famine.stream, &famine.items[i]), 0);
+	kws_stream_drain(&famine.stream);
+	CHECK_EQ(atomic_read(&famine.done), 100);
+
+	/* Two CPUs have two workers each and get no more, until there is memory again. */
+	for (int i = 0; i < 4; i++)
+		blockers[i] = occupy(famine.pool);
+	kws_submit(famine.pool, &next->work);
+	msleep(300);
+	CHECK(!atomic_read(&next->started));
+	starve(false);
+	EVENTUALLY(atomic_read(&next->finished));
+	for (int i = 0; i < 4; i++)
+		probe_open(blockers[i]);
+}
+
+static void failed_creation_leaks_nothing(void)
+{
+	struct kws_pool *pool = ERR_PTR(-ENOMEM);
+	int nth;
+
+	for (nth = 1; IS_ERR(pool) && CHECK_EQ(PTR_ERR(pool), -ENOMEM); nth++) {
+		fail_allocation(nth);
+		pool = kws_pool_create("brief", &(struct kws_pool_attrs){ NULL, KWS_POOL_FREEZABLE });
+		fail_allocation(0);
+	}
+	CHECK(nth > 8);
+	kws_pool_destroy(pool);
+}
+
+static int do_nothing(u64 begin, u64 end, void *arg)
+{
+	return 0;
+}
+
+static void wait_for_the_system_pool(void *arg)
+{
+	kws_for(kws_system_pool, 0, 1, 1, do_nothing, NULL);
+}
+
+static void reclaim_pool_waits_for_another_kind(void)
+{
+	EXPECT_LOG("reclaim pool test waits for system");
+	call_on_worker(test_pool_with(&(struct kws_pool_attrs){ .flags = KWS_POOL_RECLAIM }),
+		       wait_for_the_system_pool, NULL);
+}
+
+const struct contract pressure_contracts[] = {
+#ifdef CONFIG_SUSPEND
+	CONTRACT_IN("freezer", freezing_stops_roots_and_lets_trees_finish),
+#endif
+	CONTRACT_IN("reclaim", failed_creation_leaks_nothing),
+	CONTRACT_IN("reclaim", reclaim_pool_finishes_without_memory_or_threads),
+	CONTRACT_IN("misuse", reclaim_pool_waits_for_another_kind),
+	{}
+};
