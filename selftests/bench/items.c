@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Loads of plain work items, which kws, workqueue and kthread_worker can all run. */
 
+#include <linux/delay.h>
 #include <linux/kthread.h>
 #include <linux/vmalloc.h>
 #include <linux/workqueue.h>
@@ -9,6 +10,7 @@
 
 #define NR_ITEMS	((1U << 17) - 1)
 #define NR_ROUND_TRIPS	2000
+#define NR_SLEEPERS	256
 
 enum engine { KWS, BOUND, UNBOUND, KTHREAD };
 #define WORKQUEUES	"kws", "per-CPU workqueue", "unbound workqueue"
@@ -30,6 +32,7 @@ static struct kthread_worker *kthread;
 /* The run in progress. */
 static enum engine engine;
 static unsigned int children;
+static bool sleepy;
 
 static __always_inline void submit(struct item *item)
 {
@@ -45,6 +48,8 @@ static __always_inline void body(struct item *item)
 {
 	unsigned int child = (item - items) * children + 1, end = child + children;
 
+	if (unlikely(sleepy))
+		usleep_range(10000, 10000);
 	item->runs++;
 	for (; child < end && child < NR_ITEMS; child++)
 		submit(&items[child]);
@@ -71,6 +76,7 @@ static void prepare(enum engine which, unsigned int nr_children)
 
 	engine = which;
 	children = nr_children;
+	sleepy = false;
 	for (item = items; item < items + NR_ITEMS; item++) {
 		item->runs = 0;
 		if (engine == KWS)
@@ -147,10 +153,23 @@ static long round_trips(unsigned int which)
 	return finish(NR_ROUND_TRIPS);
 }
 
+static long sleepers(unsigned int which)
+{
+	unsigned int i;
+
+	prepare(which, 0);
+	sleepy = true;
+	bench_start();
+	for (i = 0; i < NR_SLEEPERS; i++)
+		submit(&items[i]);
+	return finish(NR_SLEEPERS);
+}
+
 const struct bench_load bench_item_loads[] = {
 	{ "empty: one producer", { ALL_ENGINES }, one_producer },
 	{ "empty: two children each", { WORKQUEUES }, binary_tree },
 	{ "empty: submit and wait", { ALL_ENGINES }, round_trips },
+	{ "256 sleep for 10 ms", { WORKQUEUES }, sleepers },
 	{}
 };
 

@@ -201,16 +201,20 @@ static void reclaim_pool_finishes_without_memory_or_threads(void)
 
 static void failed_creation_leaks_nothing(void)
 {
-	struct kws_pool *pool = ERR_PTR(-ENOMEM);
-	int nth;
+	struct kws_pool_attrs attrs = { .flags = KWS_POOL_FREEZABLE };
+	int failures = 0;
 
-	for (nth = 1; IS_ERR(pool) && CHECK_EQ(PTR_ERR(pool), -ENOMEM); nth++) {
+	for (int nth = 1; nth < 80; nth++) {
+		struct kws_pool *pool;
+
 		fail_allocation(nth);
-		pool = kws_pool_create("brief", &(struct kws_pool_attrs){ NULL, KWS_POOL_FREEZABLE });
+		pool = kws_pool_create("brief", &attrs);
 		fail_allocation(0);
+		failures += IS_ERR(pool) && CHECK_EQ(PTR_ERR(pool), -ENOMEM);
+		kws_pool_destroy(pool);
 	}
-	CHECK(nth > 8);
-	kws_pool_destroy(pool);
+	/* The pool's own, and each CPU's crew, rings and thread. */
+	CHECK_LE(4 + 2 * 4, failures);
 }
 
 static int do_nothing(u64 begin, u64 end, void *arg)

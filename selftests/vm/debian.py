@@ -13,14 +13,26 @@ from typing import Optional, Sequence
 
 import host
 
+KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+
 
 @functools.cache
-def _options() -> list[str]:
-    state = host.cache() / "apt"
+def _options(suite: str = "") -> list[str]:
+    """For the machine's own suites, or for another one on the same mirror."""
+    state = host.cache() / f"apt{suite and '-'}{suite}"
     for folder in ("lists/partial", "archives/partial"):
         (state / folder).mkdir(parents=True, exist_ok=True)
     options = ["-o", f"Dir::State::lists={state}/lists", "-o", f"Dir::Cache={state}",
                "-o", f"APT::Sandbox::User={getpass.getuser()}"]
+    if suite:
+        mirrors = host.output(["apt-get", *_options(), "indextargets", "--format", "$(REPO_URI)",
+                               "Label: Debian"]).split()
+        if not mirrors:
+            raise host.Failure(f"apt knows no Debian mirror here, and {suite} is needed")
+        (state / "sources.list").write_text(
+            f"deb [signed-by={KEYRING}] {mirrors[0]} {suite} main\n")
+        options += ["-o", f"Dir::Etc::sourcelist={state}/sources.list",
+                    "-o", "Dir::Etc::sourceparts=-", "-o", "Dir::State::status=/dev/null"]
     try:
         host.step("reading the package lists", ["apt-get", *options, "update"],
                   state / "update.log")
@@ -53,13 +65,14 @@ def dependencies(package: str, pattern: str) -> list[str]:
     return [name for name in names if re.match(pattern, name)]
 
 
-def unpack(packages: Sequence[str], root: Path) -> None:
+def unpack(packages: Sequence[str], root: Path, suite: str = "") -> None:
     """Make root hold the packages' files and nothing else."""
     shutil.rmtree(root, ignore_errors=True)
     debs = root / "debs"
     debs.mkdir(parents=True)
     host.step(f"downloading {' '.join(packages)}",
-              ["apt-get", *_options(), "download", *packages], root / "download.log", cwd=debs)
+              ["apt-get", *_options(suite), "download", *packages], root / "download.log",
+              cwd=debs)
     for deb in sorted(debs.glob("*.deb")):
         host.step(f"unpacking {deb.name.split('_')[0]} into {root}",
                   ["dpkg-deb", "-x", deb, root], root / "unpack.log")

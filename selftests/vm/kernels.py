@@ -32,7 +32,8 @@ class Kernel:
 
 
 def _unpack_stock(series: str, root: Path) -> bool:
-    meta = debian.find([f"linux-image-{series}-amd64", "linux-image-amd64"], series)
+    meta = debian.find([f"linux-image-{series}-amd64", "linux-image-amd64"],
+                       series.removesuffix("-rt"))
     if not meta:
         return False
     image = debian.dependencies(meta, "linux-image-")[0]

@@ -11,9 +11,11 @@ import host
 import lint
 import mutate
 import suite
+import theory
 
 COMMANDS = {"demo": demo.main, "test": suite.main, "bench": bench.main, "lint": lint.main,
-            "mutate": mutate.main}
+            "mutate": mutate.main, "theory": theory.main, "test-all": suite.main_all,
+            "torture": suite.main_torture}
 
 
 def main() -> int:

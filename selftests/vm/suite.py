@@ -11,13 +11,14 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Sequence
+from typing import Callable, Mapping, Sequence
 
 import build
 import guest
 import host
 import kernels
 import ktap
+import litmus
 from kernels import Kernel
 
 MARK = "#### "
@@ -31,7 +32,12 @@ class Boot:
     cpus: int = 2
     options: Sequence[str] = ()
     warns: bool = False
+    extra_seconds: int = 0
+    echo: bool = False
 
+
+# A kernel's name, how to get it, and its boots.
+Plan = Sequence[tuple[str, Callable[[], Kernel], Sequence[Boot]]]
 
 # Rings that grow all the time, and no watchdog to paper over a lost wake-up.
 BARE = "contracts.sh bare ring_slots=2 watchdog_ms=3600000"
@@ -42,6 +48,7 @@ COMMON = [
     Boot("misuse", ["contracts.sh misuse"], warns=True),
     Boot("device", [*(f"device.sh {name}_test" for name in ("ioctl", "item", "batch")),
                     "kwsctl.sh"]),
+    Boot("torture", ["torture.sh 15"], cpus=4),
     Boot("reload", ["reload.sh"]),
     Boot("system", ["contracts.sh late watchdog_ms=3600000", "contracts.sh hotplug",
                     "contracts.sh freezer", "device.sh freezer_test"],
@@ -62,6 +69,7 @@ STOCK = [
 def _files(kernel: Kernel) -> dict[str, Path]:
     harness = kernels.source() / "tools/testing/selftests"
     files = build.modules(kernel, ["selftests/workloads", "selftests/contracts",
+                                   "selftests/torture",
                                    *["kunit"] * (kernel.name == "debug")])
     tests = host.CHECKOUT / "build" / kernel.name / "selftests"
     build.make("building the test programs", tests / "device", [f"HARNESS={harness}"])
@@ -79,8 +87,8 @@ def _boot(kernel: Kernel, boot: Boot, seed: int) -> ktap.Tally:
     script += "".join(f"echo '{MARK}{program}'\n{program}\n" for program in boot.programs)
     start = time.monotonic()
     outcome = guest.run(kernel, name, script, _files(kernel),
-                        int(os.environ.get("TIME_LIMIT", 600)), boot.cpus, boot.options,
-                        warns=boot.warns)
+                        int(os.environ.get("TIME_LIMIT", 600)) + boot.extra_seconds, boot.cpus,
+                        boot.options, warns=boot.warns, echo=boot.echo)
 
     total = ktap.Tally()
     for section in outcome.output.split(MARK)[1:]:
@@ -90,38 +98,79 @@ def _boot(kernel: Kernel, boot: Boot, seed: int) -> ktap.Tally:
         total.failures += [f"{section.splitlines()[0]}: {line}" for line in tally.failures]
     if outcome.problems:
         total.failures.append("\n".join([*outcome.output.splitlines()[-15:], *outcome.problems]))
-    print(f"{'FAIL' if total.failures else 'ok':4} {name}: {total.passed} tests passed "
-          f"in {time.monotonic() - start:.0f} s", *total.skips, *total.failures,
+    return _report(name, total, start)
+
+
+def _report(name: str, tally: ktap.Tally, start: float) -> ktap.Tally:
+    print(f"{'FAIL' if tally.failures else 'ok':4} {name}: {tally.passed} tests passed "
+          f"in {time.monotonic() - start:.0f} s", *tally.skips, *tally.failures,
           sep="\n     ", file=sys.stderr, flush=True)
-    return total
+    return tally
 
 
-def _runner_tests() -> ktap.Tally:
+def _runner() -> ktap.Tally:
     done = subprocess.run([sys.executable, "-B", "-m", "unittest", "-v", "test_runner"],
                           cwd=Path(__file__).parent, text=True, capture_output=True)
-    print(done.stderr if done.returncode else "ok   runner", file=sys.stderr)
-    return ktap.Tally(done.stderr.count("... ok\n"), ["the runner's tests"] * bool(done.returncode))
+    return ktap.Tally(done.stderr.count("... ok\n"), [done.stderr] if done.returncode else [])
 
 
-def main() -> None:
+def _explore() -> ktap.Tally:
+    directory = build.mirror("host") / "selftests/explore"
+    build.make("building the explorer", directory, [])
+    done = subprocess.run([directory / "explore"], text=True, capture_output=True)
+    return ktap.count(done.stdout)
+
+
+def _stock(series: str) -> Kernel:
+    if kernel := kernels.stock(series):
+        return kernel
+    raise host.Failure(f"apt offers no Debian {series} kernel here")
+
+
+def _run(plan: Plan, checks: Mapping[str, Callable[[], ktap.Tally]], at_once: int = 2) -> None:
     only = os.environ.get("ONLY", "")
     seed = int(os.environ.get("SEED") or random.randrange(1, 1 << 31))
     host.say(f"the random seed is SEED={seed}")
 
-    boots: list[tuple[Kernel, Boot]] = []
-    for name, find, extra in [("debug", kernels.debug, DEBUG), ("stock", kernels.default, STOCK)]:
-        if chosen := [boot for boot in extra + COMMON if re.search(only, f"{name}-{boot.name}")]:
+    jobs: list[Callable[[], ktap.Tally]] = []
+    for name, find, boots in plan:
+        if chosen := [boot for boot in boots if re.search(only, f"{name}-{boot.name}")]:
             kernel = find()
             _files(kernel)
-            boots += [(kernel, boot) for boot in chosen]
-    tallies = [_runner_tests()] if re.search(only, "runner") else []
-    if not boots and not tallies:
+            jobs += [functools.partial(_boot, kernel, boot, seed) for boot in chosen]
+    tallies = []
+    for name, check in checks.items():
+        if re.search(only, name):
+            start = time.monotonic()
+            tallies.append(_report(name, check(), start))
+    if not jobs and not tallies:
         raise host.Failure(f"ONLY={only} matches no test run")
 
     # Much of a boot keeps only one CPU busy.
-    with ThreadPoolExecutor(2) as pool:
-        tallies += pool.map(lambda job: _boot(job[0], job[1], seed), boots)
+    with ThreadPoolExecutor(at_once) as pool:
+        tallies += pool.map(lambda job: job(), jobs)
     failed = sum(len(tally.failures) for tally in tallies)
     print(f"{sum(tally.passed for tally in tallies)} passed, {failed} failed")
     if failed:
         sys.exit(1)
+
+
+PLAN: Plan = [("debug", kernels.debug, DEBUG + COMMON), ("stock", kernels.default, STOCK + COMMON)]
+CHECKS = {"runner": _runner, "litmus": litmus.check, "explore": _explore}
+
+
+def main() -> None:
+    _run(PLAN, CHECKS)
+
+
+def main_all() -> None:
+    others: Plan = [(f"stock-{series}", functools.partial(_stock, series), COMMON)
+                    for series in ("6.1", "6.12-rt")]
+    _run([*PLAN, *others], CHECKS)
+
+
+def main_torture() -> None:
+    seconds = round(60 * float(os.environ.get("MINUTES") or 5))
+    boots = [Boot(f"torture-{cpus}", [f"torture.sh {seconds}"], cpus, extra_seconds=seconds,
+                  echo=True) for cpus in (2, 4, 8)]
+    _run([("debug", kernels.debug, boots)], {}, at_once=len(boots))
