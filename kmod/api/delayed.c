@@ -38,6 +38,9 @@ static void kws_delayed_move(struct kws_delayed_work *delayed, enum kws_delayed_
 		kws_submit(pool, &delayed->work);
 	}
 	new = kws_delayed_counter(delayed);
+	WARN_ONCE(state == KWS_DELAYED_DUE && (READ_ONCE(pool->flags) & KWS_POOL_RECLAIM) &&
+		  !(READ_ONCE(delayed->queued_on->flags) & KWS_POOL_RECLAIM),
+		  "kws: %ps moves to a reclaim pool while queued on another kind\n", delayed->fn);
 	if (new)
 		atomic_inc(new);
 	/* Whoever sees the count drop finds the job queued. Pairs with kws_pool_drained(). */

@@ -21,6 +21,7 @@ static long kws_fork_call(struct kws_worker *worker, long (*fn)(struct kws_ctx *
 	long result;
 
 	kws_hold_begin(worker, &hold, map);
+	ctx.lineage = kws_lineage(worker);
 	result = fn(&ctx, arg);
 	kws_hold_end(worker, &hold);
 	return result;
@@ -36,7 +37,8 @@ void __kws_fork_run(struct kws_job *job, struct kws_worker *worker)
 	map = fork->map;
 #endif
 	WRITE_ONCE(fork->latch.thief, worker);
-	kws_child_begin(worker, &outer, job, fork->fn, fork->task_flags & KWS_MEMALLOC);
+	kws_child_begin(worker, &outer, job, fork->fn, fork->task_flags & KWS_MEMALLOC,
+			fork->lineage);
 	fork->result = kws_fork_call(worker, fork->fn, fork->arg, map);
 	kws_child_end(worker, &outer);
 	kws_latch_set(&fork->latch);
@@ -57,7 +59,7 @@ void __kws_fork_slow(struct kws_ctx *ctx, struct kws_fork *unpushed)
 }
 EXPORT_SYMBOL_GPL(__kws_fork_slow);
 
-/* The fork was not the newest job in the deque. That was @taken, if there was any. */
+/* The fork cannot simply be called. @taken is the job that was newest in the deque, if any. */
 long __kws_join_slow(struct kws_ctx *ctx, struct kws_fork *fork, struct kws_job *taken)
 {
 	struct kws_worker *worker = kws_ctx_worker(ctx);
@@ -84,6 +86,7 @@ long __kws_run(struct kws_pool *pool, long (*fn)(struct kws_ctx *ctx, void *arg)
 
 	kws_check_reclaim(worker, pool);
 	__kws_fork_init(&root, NULL, fn, arg, current->flags, map);
+	root.lineage = kws_lineage(worker);
 	kws_queue_inbox(pool, &root.job);
 	kws_latch_wait(&root.latch);
 	return root.result;

@@ -19,6 +19,7 @@ struct kws_computation {
 	struct kws_latch latch;
 	struct kws_worker *waiter;
 	struct lockdep_map *map;
+	struct kws_lineage lineage;
 	unsigned int memalloc;
 	int err;			/* set once, by cmpxchg() */
 };
@@ -145,7 +146,8 @@ static void kws_frame_job(struct kws_job *job, struct kws_worker *worker)
 	if (worker != computation->waiter)
 		WRITE_ONCE(computation->latch.thief, worker);
 
-	kws_child_begin(worker, &outer, &computation->scope, frame->step, computation->memalloc);
+	kws_child_begin(worker, &outer, &computation->scope, frame->step, computation->memalloc,
+			computation->lineage);
 	kws_hold_begin(worker, &hold, computation->map);
 	while (frame) {
 		frame = frame->ending ? kws_frame_end(worker, frame, &last) :
@@ -168,6 +170,7 @@ int __kws_frame_run(struct kws_pool *pool, int (*step)(struct kws_frame *, void 
 
 	might_sleep();
 	kws_hold_wait(map);
+	computation.lineage = kws_lineage(worker);
 	first = kws_frame_alloc(&computation, NULL, step, size);
 	if (!first)
 		return -ENOMEM;
@@ -176,6 +179,7 @@ int __kws_frame_run(struct kws_pool *pool, int (*step)(struct kws_frame *, void 
 	if (worker && worker->pool == pool) {
 		computation.scope.parent = worker->scope;
 		computation.waiter = worker;
+		kws_check_stack(worker);
 		kws_run_job(worker, &first->job);
 		kws_wait(worker, &computation.scope, &computation.latch);
 	} else {

@@ -79,7 +79,7 @@ static void kws_task_run(struct kws_job *job, struct kws_worker *worker)
 	if (READ_ONCE(group->waiter) != worker && READ_ONCE(group->latch.thief) != worker)
 		WRITE_ONCE(group->latch.thief, worker);
 
-	kws_child_begin(worker, &outer, &group->job, task->fn, task->memalloc);
+	kws_child_begin(worker, &outer, &group->job, task->fn, task->memalloc, task->lineage);
 	kws_hold_begin(worker, &hold, &group->map);
 	kws_task_call(group, task);
 	kws_hold_end(worker, &hold);
@@ -112,6 +112,7 @@ static __always_inline void kws_group_add(struct kws_group *group, struct kws_ta
 	task->job.parent = &group->job;
 	task->fn = fn;
 	task->own = own;
+	task->lineage = kws_lineage(worker);
 	task->memalloc = kws_memalloc_scope();
 	kws_queue(group->pool, worker, &task->job);
 }
@@ -145,19 +146,23 @@ static bool kws_group_close(struct kws_group *group)
 int kws_group_wait(struct kws_group *group)
 {
 	struct kws_worker *worker = kws_current_worker();
+	struct kws_filter below = { &group->job };
 	bool helps = worker && worker->pool == group->pool;
 
 	might_sleep();
 	if (!kws_group_may_close(group))
 		return -EINVAL;
-	if (WARN_ONCE(helps && worker->scope == &group->job,
+	if (WARN_ONCE(helps && kws_filter_match(&below, worker->scope),
 		      "kws: %ps waits for its own group\n", worker->callback))
 		return -EDEADLK;
 	kws_hold_wait(&group->map);
 
 	if (helps) {
-		/* From now on, whoever waits for the caller also waits for these tasks. */
-		WRITE_ONCE(group->job.parent, worker->scope);
+		/*
+		 * From now on, whoever waits for the caller also waits for these tasks. Publishes
+		 * the scope to the dependent reads in kws_filter_match().
+		 */
+		smp_store_release(&group->job.parent, worker->scope);
 		WRITE_ONCE(group->waiter, worker);
 		if (!kws_group_close(group))
 			kws_wait(worker, &group->job, &group->latch);

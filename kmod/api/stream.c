@@ -28,19 +28,15 @@ struct kws_sleeper {
 	struct kws_latch latch;
 };
 
-/*
- * Drops the lock, and queues the pump if an item waits for it. The flag keeps a drain from
- * returning in between.
- */
+/* Queues the pump if an item waits for it, and drops the lock. Others rely on it from then on. */
 static void kws_stream_unlock(struct kws_stream *stream, unsigned long flags)
 	__releases(&stream->lock)
 {
-	bool queue = !stream->pump_queued && !list_empty(&stream->waiting);
-
-	stream->pump_queued |= queue;
-	raw_spin_unlock_irqrestore(&stream->lock, flags);
-	if (queue)
+	if (!stream->pump_queued && !list_empty(&stream->waiting)) {
+		stream->pump_queued = true;
 		kws_queue(stream->pool, kws_current_worker(), &stream->pump);
+	}
+	raw_spin_unlock_irqrestore(&stream->lock, flags);
 }
 
 static bool kws_stream_admit(struct kws_stream *stream, struct kws_stream_item *item)
@@ -61,8 +57,10 @@ static void kws_stream_vacate(struct kws_stream *stream, unsigned long *flags)
 	struct kws_sleeper *sleeper;
 
 	stream->used--;
-	stream->room_owed = false;
-	if (room) {
+	/* Sleepers get every other slot. room() then follows a later commit. */
+	stream->sleepers_turn = !stream->sleepers_turn && !list_empty(&stream->submitters);
+	if (room && !stream->sleepers_turn) {
+		stream->room_owed = false;
 		kws_stream_unlock(stream, *flags);
 		room(stream);
 		raw_spin_lock_irqsave(&stream->lock, *flags);

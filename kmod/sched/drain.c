@@ -4,6 +4,7 @@
 #include "block.h"
 #include "drain.h"
 #include "hold.h"
+#include "wait.h"
 #include "worker.h"
 
 /* Task context. */
@@ -35,7 +36,7 @@ bool kws_pool_quiet(struct kws_pool *pool, bool count_parked)
 	return atomic64_read(&pool->active) == active;
 }
 
-static bool kws_pool_drained(struct kws_pool *pool)
+bool kws_pool_drained(struct kws_pool *pool)
 {
 	s64 active = atomic64_read(&pool->active);
 
@@ -57,6 +58,7 @@ void kws_pool_drain(struct kws_pool *pool)
 
 	if (kws_pool_drained(pool))
 		return;
+	kws_check_reclaim(worker, pool);
 	kws_block_begin(worker);
 	while (!kws_pool_drained(pool)) {
 		wait_event(pool->quiet, kws_pool_quiet(pool, true));

@@ -21,5 +21,6 @@ static inline unsigned int kws_pool_nr_pins(const struct kws_pool *pool)
 
 void kws_pool_unpin(struct kws_pool *pool);
 bool kws_pool_quiet(struct kws_pool *pool, bool count_parked);
+bool kws_pool_drained(struct kws_pool *pool);
 
 #endif /* KWS_SCHED_DRAIN_H */

@@ -3,16 +3,23 @@
  * Freezable pools.
  *
  * Workers never freeze, because a task that has not frozen yet may be waiting for a tree of jobs.
- * One freezable thread stands in for the pool: it has new roots parked, and freezes once
- * everything that had started has finished.
+ * One freezable thread stands in for them all: it has new roots parked, and freezes once
+ * everything that had started has finished. Pools can come and go meanwhile.
  */
 
+#include <linux/delay.h>
 #include <linux/freezer.h>
 #include <linux/kthread.h>
 
 #include "drain.h"
 #include "freeze.h"
 #include "queue.h"
+
+static struct task_struct *kws_freezer_task;
+
+static DEFINE_MUTEX(kws_freezer_lock);
+static LIST_HEAD(kws_freezable_pools);	/* kws_freezer_lock */
+static bool kws_frozen;			/* kws_freezer_lock */
 
 static void kws_unpark(struct kws_pool *pool)
 {
@@ -29,16 +36,33 @@ static void kws_unpark(struct kws_pool *pool)
 
 void kws_park(struct kws_pool *pool, struct kws_job *job)
 {
-	/* Fully ordered: the thaw sees the job, or this sees the thaw. Pairs with kws_freezer(). */
+	/* Fully ordered: the thaw sees the job, or this sees the thaw. See kws_set_frozen(). */
 	kws_inbox_add(&pool->parked, job);
 	if (!READ_ONCE(pool->frozen))
 		kws_unpark(pool);
 }
 
-static int kws_freezer(void *data)
+/* Returns true if every freezable pool is quiet. */
+static bool kws_set_frozen(bool frozen)
 {
-	struct kws_pool *pool = data;
+	struct kws_pool *pool;
+	bool quiet = true;
 
+	mutex_lock(&kws_freezer_lock);
+	kws_frozen = frozen;
+	list_for_each_entry(pool, &kws_freezable_pools, freezer_node) {
+		/* Pairs with kws_pool_pin() and with kws_park(); see litmus/freeze.litmus. */
+		smp_store_mb(pool->frozen, frozen);
+		if (!frozen)
+			kws_unpark(pool);
+		quiet &= kws_pool_quiet(pool, false);
+	}
+	mutex_unlock(&kws_freezer_lock);
+	return quiet;
+}
+
+static int kws_freezer(void *unused)
+{
 	set_freezable();
 	for (;;) {
 		/* Not TASK_FREEZABLE, which would freeze this thread without waking it. */
@@ -51,34 +75,39 @@ static int kws_freezer(void *data)
 		}
 		__set_current_state(TASK_RUNNING);
 
-		/* A worker that misses this is seen as busy. Pairs with kws_pool_pin(). */
-		smp_store_mb(pool->frozen, true);
-		/* Nothing tells a thread that the freezer has given up. */
-		while (freezing(current) &&
-		       !wait_event_timeout(pool->quiet, kws_pool_quiet(pool, false), HZ / 10))
-			;
+		/* This polls because nothing tells a thread that the freezer has given up. */
+		while (!kws_set_frozen(true) && freezing(current))
+			usleep_range(1000, 2000);
 		kthread_freezable_should_stop(NULL);
-
-		/* Pairs with the add in kws_park(). */
-		smp_store_mb(pool->frozen, false);
-		kws_unpark(pool);
+		kws_set_frozen(false);
 	}
 	__set_current_state(TASK_RUNNING);
 	return 0;
 }
 
-int kws_freezer_start(struct kws_pool *pool)
+/* Before the pool has any job. */
+void kws_freezer_add(struct kws_pool *pool)
 {
-	struct task_struct *task = kthread_run(kws_freezer, pool, "kws/f-%s", pool->name);
-
-	if (IS_ERR(task))
-		return PTR_ERR(task);
-	pool->freezer = task;
-	return 0;
+	mutex_lock(&kws_freezer_lock);
+	WRITE_ONCE(pool->frozen, kws_frozen);
+	list_add(&pool->freezer_node, &kws_freezable_pools);
+	mutex_unlock(&kws_freezer_lock);
 }
 
-void kws_freezer_stop(struct kws_pool *pool)
+void kws_freezer_remove(struct kws_pool *pool)
 {
-	if (pool->freezer)
-		kthread_stop(pool->freezer);
+	mutex_lock(&kws_freezer_lock);
+	list_del(&pool->freezer_node);
+	mutex_unlock(&kws_freezer_lock);
+}
+
+int kws_freezer_init(void)
+{
+	kws_freezer_task = kthread_run(kws_freezer, NULL, "kws_freezer");
+	return PTR_ERR_OR_ZERO(kws_freezer_task);
+}
+
+void kws_freezer_exit(void)
+{
+	kthread_stop(kws_freezer_task);
 }

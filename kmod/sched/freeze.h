@@ -4,8 +4,10 @@
 
 #include "sched.h"
 
-int kws_freezer_start(struct kws_pool *pool);
-void kws_freezer_stop(struct kws_pool *pool);
+int kws_freezer_init(void);
+void kws_freezer_exit(void);
+void kws_freezer_add(struct kws_pool *pool);
+void kws_freezer_remove(struct kws_pool *pool);
 void kws_park(struct kws_pool *pool, struct kws_job *job);
 
 /* A root calls this before it starts. If true, it has been put aside and will be run again. */

@@ -4,10 +4,13 @@
  * that map, so lockdep reports a wait under a lock that the callback takes.
  *
  * All objects from one call site share a class, and waits may recurse through it. So a worker
- * neither takes nor waits for a class that it holds already.
+ * neither takes nor waits for a class that it holds already. Nor does it wait for one that an
+ * ancestor holds on another worker, or recursion through two sites would look like a cycle.
  */
 #ifndef KWS_SCHED_HOLD_H
 #define KWS_SCHED_HOLD_H
+
+#include <linux/hash.h>
 
 #include "worker.h"
 
@@ -49,9 +52,30 @@ static inline void kws_hold_end(struct kws_worker *worker, struct kws_hold *hold
 	worker->holds = hold->outer;
 }
 
+static inline u64 kws_lineage_bits(const struct lockdep_map *map)
+{
+	u32 hash = hash_ptr(map->key, 18);
+
+	return BIT_ULL(hash % 64) | BIT_ULL(hash / 64 % 64) | BIT_ULL(hash / 4096);
+}
+
+/* What a child started from here inherits. @worker is the current one, or NULL. */
+static inline struct kws_lineage kws_lineage(const struct kws_worker *worker)
+{
+	struct kws_lineage lineage = { worker ? worker->lineage.bits : 0 };
+	const struct kws_hold *hold;
+
+	for (hold = worker ? worker->holds : NULL; hold; hold = hold->outer)
+		lineage.bits |= kws_lineage_bits(&hold->map);
+	return lineage;
+}
+
 static inline void kws_hold_wait(struct lockdep_map *map)
 {
-	if (kws_hold_has(kws_current_worker(), map))
+	struct kws_worker *worker = kws_current_worker();
+
+	if (worker && (kws_hold_has(worker, map) ||
+		       !(kws_lineage_bits(map) & ~worker->lineage.bits)))
 		return;
 	lock_map_acquire(map);
 	lock_map_release(map);
@@ -63,6 +87,11 @@ static inline void kws_hold_begin(struct kws_worker *worker, struct kws_hold *ho
 				  struct lockdep_map *map) { }
 static inline void kws_hold_end(struct kws_worker *worker, struct kws_hold *hold) { }
 static inline void kws_hold_wait(struct lockdep_map *map) { }
+
+static inline struct kws_lineage kws_lineage(const struct kws_worker *worker)
+{
+	return (struct kws_lineage){};
+}
 
 #endif /* CONFIG_LOCKDEP */
 #endif /* KWS_SCHED_HOLD_H */

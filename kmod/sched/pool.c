@@ -39,7 +39,6 @@ static void kws_pool_free(struct kws_pool *pool)
 	struct kws_crew *crew;
 	unsigned int i;
 
-	kws_freezer_stop(pool);
 	/* A submitter whose job has run may still be in kws_wake(), with preemption off. */
 	synchronize_rcu();
 	WRITE_ONCE(pool->dead, true);
@@ -106,14 +105,13 @@ struct kws_pool *kws_pool_create(const char *name, const struct kws_pool_attrs *
 	if (!pool)
 		return ERR_PTR(-ENOMEM);
 
-	if (attrs.flags & KWS_POOL_FREEZABLE)
-		err = kws_freezer_start(pool);
-	if (!err)
-		err = kws_place_start(pool, &attrs);
+	err = kws_place_start(pool, &attrs);
 	if (err) {
 		kws_pool_free(pool);
 		return ERR_PTR(err);
 	}
+	if (attrs.flags & KWS_POOL_FREEZABLE)
+		kws_freezer_add(pool);
 
 	mutex_lock(&kws_pools_lock);
 	list_add_tail(&pool->node, &kws_pools);
@@ -139,6 +137,8 @@ static void kws_pool_teardown(struct kws_pool *pool)
 	mutex_lock(&kws_pools_lock);
 	list_del(&pool->node);
 	mutex_unlock(&kws_pools_lock);
+	if (pool->flags & KWS_POOL_FREEZABLE)
+		kws_freezer_remove(pool);
 	kws_place_stop(pool);
 	kws_pool_free(pool);
 }
@@ -146,6 +146,7 @@ static void kws_pool_teardown(struct kws_pool *pool)
 void kws_pool_destroy(struct kws_pool *pool)
 {
 	struct kws_worker *worker = kws_current_worker();
+	s64 active;
 
 	if (IS_ERR_OR_NULL(pool) ||
 	    WARN_ONCE(pool == kws_system_pool, "kws: the system pool cannot be destroyed\n") ||
@@ -153,14 +154,15 @@ void kws_pool_destroy(struct kws_pool *pool)
 		      "kws: pool %s destroyed from its own worker\n", pool->name))
 		return;
 
-	/* An item whose timer has just expired is in a queue first. See kws_delayed_move(). */
+	/* A timer that expires after the drain may run a callback, which may arm it again. */
 	do {
 		kws_pool_drain(pool);
-		/* The timer would submit to freed memory, so the pool stays. */
+		active = atomic64_read_acquire(&pool->active);
+		/* It would submit to freed memory, so the pool stays. See kws_delayed_move(). */
 		if (WARN(atomic_read_acquire(&pool->nr_armed),
 			 "kws: pool %s has armed delayed work, and is not destroyed\n", pool->name))
 			return;
-	} while (!kws_pool_quiet(pool, true));
+	} while (!kws_pool_drained(pool) || atomic64_read(&pool->active) != active);
 	kws_pool_teardown(pool);
 }
 EXPORT_SYMBOL_GPL(kws_pool_destroy);
@@ -196,11 +198,16 @@ int kws_sched_init(void)
 	err = kws_place_init();
 	if (err)
 		goto exit_spare;
+	err = kws_freezer_init();
+	if (err)
+		goto exit_place;
 	kws_system_pool = kws_pool_create("system", NULL);
 	err = PTR_ERR_OR_ZERO(kws_system_pool);
 	if (!err)
 		return 0;
 
+	kws_freezer_exit();
+exit_place:
 	kws_place_exit();
 exit_spare:
 	kws_spare_exit();
@@ -219,6 +226,7 @@ void kws_sched_exit(void)
 	}
 	kws_pool_drain(kws_system_pool);
 	kws_pool_teardown(kws_system_pool);
+	kws_freezer_exit();
 	kws_place_exit();
 	kws_spare_exit();
 }

@@ -59,6 +59,7 @@ struct kws_worker {
 	unsigned long visited_at;	/* O  jiffies */
 	unsigned long grow_failed_at;	/* O  jiffies */
 	struct kws_hold *holds;		/* O  for lockdep */
+	struct kws_lineage lineage;	/* O  likewise */
 
 	bool idle;			/* L+ on crew->idle */
 	bool blocked;			/* L+ busy, but not counted in crew->nr_running */
@@ -129,7 +130,7 @@ struct kws_pool {
 	unsigned int flags;		/* M+ */
 	unsigned int max_workers;	/* M+ */
 	int nice;			/* M */
-	bool frozen;			/* written by @freezer alone */
+	bool frozen;			/* kws_freezer_lock; also read without it */
 	bool dead;			/* set by kws_pool_destroy() after its drain */
 	cpumask_var_t wakeable;		/* A */
 
@@ -144,7 +145,7 @@ struct kws_pool {
 	bool stall_reported;		/* T */
 
 	struct kws_inbox parked;	/* the roots that came up while @frozen */
-	struct task_struct *freezer;	/* I */
+	struct list_head freezer_node;	/* kws_freezer_lock */
 
 	struct list_head node;		/* kws_pools_lock */
 	struct lock_class_key key;

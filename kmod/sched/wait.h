@@ -6,8 +6,6 @@
 
 #include "sched.h"
 
-#define KWS_MEMALLOC	(PF_MEMALLOC_NOIO | PF_MEMALLOC_NOFS)
-
 static inline void kws_latch_init(struct kws_latch *latch)
 {
 	*latch = (struct kws_latch){};
@@ -41,16 +39,19 @@ static inline unsigned int kws_memalloc_scope(void)
 struct kws_outer {
 	struct kws_job *scope;
 	void *callback;
+	struct kws_lineage lineage;
 	unsigned int added;
 };
 
 static __always_inline void kws_child_begin(struct kws_worker *worker, struct kws_outer *outer,
 					    struct kws_job *scope, void *callback,
-					    unsigned int memalloc)
+					    unsigned int memalloc, struct kws_lineage lineage)
 {
 	outer->scope = worker->scope;
 	outer->callback = worker->callback;
 	outer->added = memalloc & ~current->flags;
+	outer->lineage = worker->lineage;
+	worker->lineage = lineage;
 	worker->scope = scope;
 	WRITE_ONCE(worker->callback, callback);
 	if (unlikely(outer->added))
@@ -62,6 +63,7 @@ static __always_inline void kws_child_end(struct kws_worker *worker, const struc
 	if (unlikely(outer->added))
 		current->flags &= ~outer->added;
 	worker->scope = outer->scope;
+	worker->lineage = outer->lineage;
 	if (outer->callback)
 		WRITE_ONCE(worker->callback, outer->callback);
 }

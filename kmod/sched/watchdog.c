@@ -23,16 +23,19 @@ static unsigned int stall_seconds = 30;
 module_param(stall_seconds, uint, 0644);
 MODULE_PARM_DESC(stall_seconds, "How long a pool may be stuck before that is logged; 0: for ever");
 
-static unsigned long kws_watchdog_expiry(void)
+/* The caller owns the timer. With preemption off, no CPU goes offline. */
+static void kws_watchdog_queue(struct kws_pool *pool)
 {
-	return jiffies + max(msecs_to_jiffies(READ_ONCE(watchdog_ms)), 1UL);
+	/* This CPU may be isolated. */
+	int cpu = kws_home(pool, smp_processor_id())->cpu;
+
+	pool->watchdog.expires = jiffies + max(msecs_to_jiffies(READ_ONCE(watchdog_ms)), 1UL);
+	add_timer_on(&pool->watchdog, cpu_online(cpu) ? cpu : smp_processor_id());
 }
 
 void kws_watchdog_arm(struct kws_pool *pool)
 {
 	int demand = atomic_read(&pool->demand);
-	int cpu = smp_processor_id();
-	struct kws_crew *home;
 
 	/* The winner owns the timer. Fully ordered; pairs with the release in kws_watchdog(). */
 	do {
@@ -40,14 +43,9 @@ void kws_watchdog_arm(struct kws_pool *pool)
 			return;
 	} while (!atomic_try_cmpxchg(&pool->demand, &demand, demand - KWS_DEMAND_UNWATCHED));
 
-	/* The submitter's CPU may be isolated. With preemption off, no CPU goes offline. */
-	home = kws_home(pool, cpu);
-	if (cpu_online(home->cpu))
-		cpu = home->cpu;
 	pool->progress_at = jiffies;
 	pool->stall_reported = false;
-	pool->watchdog.expires = kws_watchdog_expiry();
-	add_timer_on(&pool->watchdog, cpu);
+	kws_watchdog_queue(pool);
 }
 
 /* A sum that changes when a worker starts a job or moves through a recursion. */
@@ -136,7 +134,7 @@ static void kws_watchdog(struct timer_list *timer)
 	rcu_read_lock_sched();
 	if (kws_has_work(pool)) {
 		kws_watchdog_check(pool);
-		mod_timer(timer, kws_watchdog_expiry());
+		kws_watchdog_queue(pool);
 	} else {
 		/* Hands the timer's fields on. Pairs with the cmpxchg in kws_watchdog_arm(). */
 		atomic_add_return_release(KWS_DEMAND_UNWATCHED, &pool->demand);

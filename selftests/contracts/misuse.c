@@ -66,9 +66,17 @@ static void submit_without_a_function(void)
 	CHECK(!kws_flush(&work));
 }
 
+static int wait_for_group(struct kws_frame *frame, void *locals)
+{
+	return kws_group_wait(*(struct kws_group **)locals);
+}
+
+static struct kws_pool *own_pool;
+
+/* Not directly, but from a descendant. */
 static int wait_for_own_group(struct kws_task *task)
 {
-	return kws_group_wait(kws_task_group(task));
+	return kws_frame_run(own_pool, wait_for_group, kws_task_group(task));
 }
 
 static void misuse_a_group(void)
@@ -77,6 +85,7 @@ static void misuse_a_group(void)
 	struct kws_group group;
 	struct kws_task task;
 
+	own_pool = pool;
 	kws_group_init(&group, pool);
 	EXPECT_LOG("waits for its own group");
 	kws_spawn(&group, &task, wait_for_own_group);

@@ -101,6 +101,28 @@ static void waits_nest_on_all_cpus(void)
 	nest_on(test_pool());
 }
 
+static int site_a(u64 begin, u64 end, void *depth);
+
+static int site_b(u64 begin, u64 end, void *depth)
+{
+	usleep_range(10, 50);
+	return depth ? kws_for(pool, 0, 2, 1, site_a, depth - 1) : 0;
+}
+
+static int site_a(u64 begin, u64 end, void *depth)
+{
+	usleep_range(10, 50);
+	return kws_for(pool, 0, 2, 1, site_b, depth);
+}
+
+/* Lockdep is the judge. */
+static void recursion_through_two_sites_is_legal(void)
+{
+	pool = test_pool();
+	for (int i = 0; i < 10; i++)
+		CHECK_EQ(site_b(0, 0, (void *)3), 0);
+}
+
 static DEFINE_MUTEX(outer_lock);
 
 static int inner_body(u64 begin, u64 end, void *arg)
@@ -172,7 +194,7 @@ static long fork_in_nofs(struct kws_ctx *ctx, void *arg)
 {
 	unsigned int flags = memalloc_nofs_save();
 	struct kws_fork fork;
-	bool started = false;
+	bool started = arg;
 
 	kws_fork(ctx, &fork, report_scope, &started);
 	memalloc_nofs_restore(flags);
@@ -180,12 +202,14 @@ static long fork_in_nofs(struct kws_ctx *ctx, void *arg)
 	return kws_join(ctx, &fork);
 }
 
-static void stolen_fork_inherits_the_allocation_scope(void)
+static void fork_inherits_the_allocation_scope(void)
 {
 	unsigned int flags;
 
 	pool = test_pool();
 	CHECK_EQ(kws_run(pool, fork_in_nofs, NULL), GFP_NOFS);
+	/* Without waiting for a thief. */
+	CHECK_EQ(kws_run(test_solo_pool(), fork_in_nofs, pool), GFP_NOFS);
 	flags = memalloc_noio_save();
 	CHECK_EQ(kws_run(pool, fork_in_nofs, NULL), GFP_NOIO);
 	memalloc_noio_restore(flags);
@@ -274,10 +298,11 @@ static void deep_recursion_is_warned_of(void)
 const struct contract nesting_contracts[] = {
 	CONTRACT(waits_nest_on_one_worker),
 	CONTRACT(waits_nest_on_all_cpus),
+	CONTRACT(recursion_through_two_sites_is_legal),
 	CONTRACT(mutex_around_an_inner_loop),
 	CONTRACT_IN("quiet", mutex_around_an_inner_loop_without_spares),
 	CONTRACT(thousands_of_roots_keep_the_stack_low),
-	CONTRACT(stolen_fork_inherits_the_allocation_scope),
+	CONTRACT(fork_inherits_the_allocation_scope),
 	CONTRACT(join_finds_a_buried_fork),
 	CONTRACT_IN("quiet", waiter_digs_its_child_out_of_a_blocked_deque),
 	CONTRACT_IN("misuse", deep_recursion_is_warned_of),

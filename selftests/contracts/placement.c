@@ -84,7 +84,7 @@ static void isolated_cpus_stay_untouched_unless_named(void)
 	CHECK_EQ(kws_pool_concurrency(kws_system_pool), 2);
 	rcu_read_lock();
 	for_each_process(task)
-		if (strstarts(task->comm, "kws/") && task->comm[4] != 'f')
+		if (strstarts(task->comm, "kws/"))
 			CHECK_LE(cpumask_last(task->cpus_ptr), 1);
 	rcu_read_unlock();
 	CHECK_EQ(visit(test_pool_with(&(struct kws_pool_attrs){ cpumask_of(2) }), 0).cpu, 2);

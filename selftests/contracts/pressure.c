@@ -61,17 +61,22 @@ static void tick_group(struct kws_group *group, int err)
 /* This thread never freezes, and pm_test keeps the others frozen for five seconds. */
 static long watch_the_winter(void *arg)
 {
+	struct kws_pool *newborn;
 	int ticks;
 
 	EVENTUALLY(atomic_read(&winter.leaves) == 20);
-	msleep(500);
+	msleep(100);
 	ticks = atomic_read(&winter.ticks);
 	kws_submit(winter.pool, &winter.late[0].work);
 	kws_submit(winter.pool, &winter.late[1].work);
 	kws_stream_submit(&winter.stream, &winter.item);
 	kws_group_then(&winter.group, tick_group);
+	newborn = kws_pool_create("newborn", &(struct kws_pool_attrs){ NULL, KWS_POOL_FREEZABLE });
+	kws_submit(newborn, &winter.late[2].work);
 	msleep(500);
 	CHECK(kws_cancel_sync(&winter.late[1].work));
+	CHECK(kws_cancel_sync(&winter.late[2].work));
+	kws_pool_destroy(newborn);
 	CHECK_EQ(atomic_read(&winter.ticks), ticks);
 	CHECK_EQ(atomic_read(&winter.late[0].started), 0);
 	return ticks;
@@ -84,7 +89,7 @@ static void freezing_stops_roots_and_lets_trees_finish(void)
 
 	winter = (struct winter){
 		.pool = test_pool_with(&(struct kws_pool_attrs){ .flags = KWS_POOL_FREEZABLE }),
-		.late = probes_new(2),
+		.late = probes_new(3),
 	};
 	kws_work_init(&winter.ticker, tick);
 	kws_work_init(&winter.tree, grow_tree);

@@ -14,7 +14,8 @@ enum kws_delayed_state { KWS_DELAYED_IDLE, KWS_DELAYED_ARMED, KWS_DELAYED_DUE };
  * @work: what the callback is given, for kws_to_delayed() or container_of() and for nothing else.
  *
  * An item that was cancelled or postponed may stay in a queue for a while, and only
- * kws_delayed_cancel_sync() takes it out. Otherwise its callback may free it.
+ * kws_delayed_cancel_sync() takes it out. Until the old pool reaches it there, it cannot start on
+ * another pool. Otherwise its callback may free it.
  */
 struct kws_delayed_work {
 	struct kws_work work;

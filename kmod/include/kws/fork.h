@@ -22,6 +22,7 @@ struct kws_ctx {
 	const unsigned int *task_flags;
 	unsigned long stack_end;
 	struct lockdep_map *map;
+	struct kws_lineage lineage;
 };
 
 /**
@@ -39,6 +40,7 @@ struct kws_fork {
 		long result;
 	};
 	unsigned int task_flags;
+	struct kws_lineage lineage;
 #ifdef CONFIG_LOCKDEP
 	struct lockdep_map *map;
 #endif
@@ -91,6 +93,7 @@ static __always_inline void kws_fork(struct kws_ctx *ctx, struct kws_fork *fork,
 				     long (*fn)(struct kws_ctx *ctx, void *arg), void *arg)
 {
 	__kws_fork_init(fork, ctx->scope, fn, arg, *ctx->task_flags, ctx->map);
+	fork->lineage = ctx->lineage;
 	if (unlikely((unsigned long)fork - ctx->stack_end < KWS_STACK_WARN ||
 		     !kws_deque_push(ctx->deque, &fork->job))) {
 		__kws_fork_slow(ctx, fork);
@@ -119,7 +122,8 @@ static __always_inline long kws_join(struct kws_ctx *ctx, struct kws_fork *fork)
 
 	if (IS_ENABLED(CONFIG_DEBUG_ATOMIC_SLEEP) || unlikely(need_resched()))
 		cond_resched();
-	if (likely(taken == &fork->job))
+	if (likely(taken == &fork->job &&
+		   !(fork->task_flags & ~*ctx->task_flags & KWS_MEMALLOC)))
 		return fork->fn(ctx, fork->arg);
 	return __kws_join_slow(ctx, fork, taken);
 }

@@ -17,6 +17,7 @@ struct kws_task {
 	/* private: all set by kws_spawn(), then read by the worker that takes the job */
 	struct kws_job job;
 	int (*fn)(struct kws_task *task);
+	struct kws_lineage lineage;
 	unsigned int memalloc;
 	bool own;	/* kws's own, so it is run rather than discarded */
 };

@@ -6,7 +6,7 @@
 #include <linux/list.h>
 #include <linux/llist.h>
 #include <linux/lockdep.h>
-#include <linux/thread_info.h>
+#include <linux/sched.h>
 
 struct kws_inbox;
 struct kws_worker;
@@ -41,6 +41,16 @@ struct kws_latch {
 #define KWS_STACK_HELP	(THREAD_SIZE / 2)
 /* With less than this, it warns. */
 #define KWS_STACK_WARN	(THREAD_SIZE / 4)
+
+/* The flags of a task that its children inherit. */
+#define KWS_MEMALLOC	(PF_MEMALLOC_NOIO | PF_MEMALLOC_NOFS)
+
+/* For lockdep: a Bloom filter of the classes that a job's ancestors belong to. */
+struct kws_lineage {
+#ifdef CONFIG_LOCKDEP
+	u64 bits;
+#endif
+};
 
 /* The lockdep map of the call site that this stands in. */
 #ifdef CONFIG_LOCKDEP

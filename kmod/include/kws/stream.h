@@ -37,7 +37,7 @@ struct kws_stream {
 	struct list_head submitters;	/* asleep until there is room */
 	struct list_head drainers;
 	unsigned int used;		/* slots of the window */
-	bool pump_queued, committing, room_owed;
+	bool pump_queued, committing, room_owed, sleepers_turn;
 	struct kws_job pump;		/* queued whenever an item waits */
 };
 
