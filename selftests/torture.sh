@@ -9,7 +9,6 @@ seconds=$1
 failslab=/sys/kernel/debug/failslab
 if [ -d $failslab ]; then
 	echo Y >$failslab/task-filter
-	echo N >$failslab/ignore-gfp-wait
 	echo -1 >$failslab/times
 	echo 30 >$failslab/probability
 fi

@@ -16,7 +16,7 @@ struct bench_load {
 
 extern struct kws_pool *bench_pool;
 /* Each ends with an empty entry. */
-extern const struct bench_load bench_item_loads[];
+extern const struct bench_load bench_item_loads[], bench_loop_loads[];
 
 void bench_start(void);
 void bench_stop(void);

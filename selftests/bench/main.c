@@ -114,7 +114,8 @@ static int __init bench_init(void)
 	if (!report.data)
 		return -ENOMEM;
 	bench_pool = kws_pool_create("bench", NULL);
-	err = PTR_ERR_OR_ZERO(bench_pool) ?: bench_items_init() ?: run_loads(bench_item_loads);
+	err = PTR_ERR_OR_ZERO(bench_pool) ?: bench_items_init() ?: run_loads(bench_item_loads) ?:
+	      run_loads(bench_loop_loads);
 	bench_items_exit();
 	kws_pool_destroy(bench_pool);
 	if (err)

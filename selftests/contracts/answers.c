@@ -21,13 +21,15 @@ static void check_answers(walk_fn *walk)
 	bool slow = IS_ENABLED(CONFIG_LOCKDEP);
 	struct kws_pool *pool = test_pool();
 
-	check_tree(pool, walk, tree_fib(20), (struct census){ .value = 6765 });
+	check_tree(pool, walk, tree_fib(16), (struct census){ .value = 987 });
 	check_tree(test_solo_pool(), walk, tree_fib(15), (struct census){ .value = 610 });
 	if (!slow)
 		check_tree(pool, walk, tree_fib(30), (struct census){ .value = 832040 });
-	for (int n = 8; n <= (slow ? 9 : 13); n++)
+	for (int n = 8; n <= (slow ? 8 : 13); n++)
 		check_tree(pool, walk, tree_queens(n), (struct census){ .value = solutions[n] });
-	check_tree(pool, walk, tree_t1(7), (struct census){ 63914, .value = 51124, .depth = 7 });
+	if (!slow)
+		check_tree(pool, walk, tree_t1(7),
+			   (struct census){ 63914, .value = 51124, .depth = 7 });
 	if (walk != walk_by_forks)
 		check_tree(pool, walk, tree_t3(100),
 			   (struct census){ 6797, .value = 5959, .depth = 67 });

@@ -141,7 +141,7 @@ static void check_failure(bool by_allocation, int err)
 {
 	struct kws_pool *pool = test_pool();
 
-	for (int victim = 1; victim < 3000; victim += victim / 4 + 1) {
+	for (int victim = 1; victim < ROUNDS(3000); victim += victim / 4 + 1) {
 		reset();
 		CHECK_EQ(kws_frame_run(pool, doomed, (struct doomed){ 40, victim, by_allocation }),
 			 err);

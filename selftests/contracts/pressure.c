@@ -175,8 +175,7 @@ static void reclaim_pool_finishes_without_memory_or_threads(void)
 	struct kws_stats stats;
 
 	famine.pool = test_pool_with(&(struct kws_pool_attrs){ .flags = KWS_POOL_RECLAIM });
-	CHECK(!write_file(FAILSLAB "task-filter", "Y") &&
-	      !write_file(FAILSLAB "ignore-gfp-wait", "N") && !write_file(FAILSLAB "times", "-1") &&
+	CHECK(!write_file(FAILSLAB "task-filter", "Y") && !write_file(FAILSLAB "times", "-1") &&
 	      !write_file(FAILSLAB "probability", "100"));
 	starve(true);
 

@@ -15,20 +15,20 @@
 #define BLOCK	1024
 #define LEAVES	(BLOCKS * BLOCK)
 
-struct range {
+struct span {
 	unsigned int begin, length;
 };
 
 static atomic_t buffers, peak, leaves_done, done_in[BLOCKS];
 
 /* Runs one task. Returns false for a leaf, else its two children. */
-static bool expand(struct range range, struct range children[2])
+static bool expand(struct span range, struct span children[2])
 {
 	if (range.length == BLOCK)
 		note_peak(&peak, atomic_inc_return(&buffers));
 	if (range.length > 1) {
-		children[0] = (struct range){ range.begin, range.length / 2 };
-		children[1] = (struct range){ range.begin + range.length / 2, range.length / 2 };
+		children[0] = (struct span){ range.begin, range.length / 2 };
+		children[1] = (struct span){ range.begin + range.length / 2, range.length / 2 };
 		return true;
 	}
 	compute(20);
@@ -40,10 +40,10 @@ static bool expand(struct range range, struct range children[2])
 
 static long steal_range(struct kws_ctx *ctx, void *range)
 {
-	struct range children[2];
+	struct span children[2];
 	struct kws_fork fork;
 
-	if (!expand(*(struct range *)range, children))
+	if (!expand(*(struct span *)range, children))
 		return 0;
 	kws_fork(ctx, &fork, steal_range, &children[1]);
 	steal_range(ctx, &children[0]);
@@ -51,10 +51,10 @@ static long steal_range(struct kws_ctx *ctx, void *range)
 }
 
 static DEFINE_SPINLOCK(ready_lock);
-static struct range ready[LEAVES];	/* ready_lock: disjoint, the serially first last */
+static struct span ready[LEAVES];	/* ready_lock: disjoint, the serially first last */
 static unsigned int nr_ready;		/* ready_lock */
 
-static void make_ready(struct range range)
+static void make_ready(struct span range)
 {
 	unsigned int i;
 
@@ -66,14 +66,14 @@ static void make_ready(struct range range)
 /* One of the baseline's P threads. */
 static void depth_first_run(struct kws_work *work)
 {
-	struct range range, children[2];
+	struct span range, children[2];
 	bool split = false;
 
 	while (atomic_read(&leaves_done) < LEAVES) {
 		spin_lock(&ready_lock);
 		for (int i = 0; split && i < 2; i++)
 			make_ready(children[i]);
-		range = nr_ready ? ready[--nr_ready] : (struct range){};
+		range = nr_ready ? ready[--nr_ready] : (struct span){};
 		spin_unlock(&ready_lock);
 		split = range.length && expand(range, children);
 		cond_resched();
@@ -83,7 +83,7 @@ static void depth_first_run(struct kws_work *work)
 int measure_depth_first(struct kws_pool *pool)
 {
 	static struct kws_work threads[64];
-	struct range all = { 0, LEAVES };
+	struct span all = { 0, LEAVES };
 
 	kws_run(pool, steal_range, &all);
 	report("buffers", "work stealing", atomic_xchg(&peak, 0));

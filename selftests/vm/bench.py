@@ -37,9 +37,9 @@ def table(output: str) -> str:
                      f"{'kws is':>9}{'wakes/item':>12}")
         for engine, (wall, cpu, wakes) in medians.items():
             times = [sample[0] for sample in engines[engine]]
-            last = f"{wakes:21.4f}" if engine == "kws" else f"{wall / medians['kws'][0]:8.1f}x"
-            lines.append(f"  {engine:22}{wall:9.0f}{min(times):9.0f}{max(times):9.0f}"
-                         f"{cpu:9.0f}{last}")
+            last = f"{wakes:21.4f}" if engine == "kws" else f"{wall / medians['kws'][0]:8.2f}x"
+            lines.append(f"  {engine:22}{wall:9.1f}{min(times):9.1f}{max(times):9.1f}"
+                         f"{cpu:9.1f}{last}")
     return "\n".join(lines)
 
 

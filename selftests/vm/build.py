@@ -37,7 +37,7 @@ def make(title: str, directory: Path, arguments: Sequence[host.Arg]) -> None:
 def modules(kernel: Kernel, extra: Sequence[str] = ()) -> dict[str, Path]:
     """Build kws, the modules in the extra directories and the samples, as files for a guest."""
     tree = mirror(kernel.name)
-    common = [f"KDIR={kernel.headers}", "KCFLAGS=-Werror"]
+    common = [f"KDIR={kernel.headers}", f"ARCH={kernel.arch}", "KCFLAGS=-Werror"]
     make(f"building kws for Linux {kernel.release}", tree,
          [*common, "KWS_EXTRA=" + " ".join(f"{name}/" for name in extra)])
     make("building the samples out of tree", tree / "samples", common)

@@ -5,13 +5,16 @@ A guest has no disk and no network. Its files arrive in the initramfs. The first
 carries the kernel log and the second the script's output.
 """
 
+import contextlib
 import dataclasses
 import os
 import re
 import secrets
 import shutil
+import signal
 import subprocess
 import tempfile
+import threading
 import time
 from pathlib import Path
 from typing import Mapping, Sequence
@@ -21,6 +24,9 @@ import kernel_log
 from kernels import Kernel
 
 INIT = Path(__file__).parent / "init.sh"
+
+# Set to end every guest, in whichever thread.
+stopping = threading.Event()
 
 
 @dataclasses.dataclass
@@ -79,14 +85,32 @@ def _pack(root: Path, files: Mapping[str, Path], script: str, token: str) -> Pat
     return archive
 
 
-def _watch(qemu: "subprocess.Popen[bytes]", output: Path, seconds: int, token: str,
+def _qemu(kernel: Kernel, initramfs: Path, cpus: int, megabytes: int, ports: list[int],
+          options: Sequence[str]) -> list[host.Arg]:
+    kvm = accelerator() == "kvm"
+    return ["qemu-system-x86_64", "-nodefaults", "-display", "none", "-nic", "none", "-no-reboot",
+            "-accel", "kvm" if kvm else "tcg,thread=multi", "-cpu", "host" if kvm else "max",
+            "-smp", str(cpus), "-m", str(megabytes),
+            *(word for port in ports for word in ("-serial", f"file:/dev/fd/{port}")),
+            "-kernel", kernel.image, "-initrd", initramfs,
+            "-append", " ".join(["console=ttyS0", "no_timer_check", "tsc=reliable", *options])]
+
+
+def _uml(kernel: Kernel, initramfs: Path, cpus: int, megabytes: int, ports: list[int],
+         options: Sequence[str]) -> list[host.Arg]:
+    return [kernel.image, f"ncpus={cpus}", "seccomp=on", f"mem={megabytes // 2}M",
+            f"initrd={initramfs}", f"uml_dir={initramfs.parent}", "con=null", "ssl=null",
+            f"con0=null,fd:{ports[0]}", f"ssl1=null,fd:{ports[1]}", "console=tty0", *options]
+
+
+def _watch(process: "subprocess.Popen[bytes]", output: Path, seconds: int, token: str,
            echo: bool) -> bool:
     """Wait for the guest to end, and end it at the time limit. True if it ended by itself."""
     start = time.monotonic()
     shown, reported = 0, start
     try:
         while True:
-            ended = qemu.poll() is not None
+            ended = process.poll() is not None
             lines = output.read_text(errors="replace").split("\n")[:-1]
             if echo:
                 for line in lines[shown:]:
@@ -98,10 +122,13 @@ def _watch(qemu: "subprocess.Popen[bytes]", output: Path, seconds: int, token: s
                 return ended
             if time.monotonic() - reported > 30:
                 reported = time.monotonic()
-                host.say(f"  {reported - start:4.0f} s  {lines[-1][:70] if lines else 'booting'}")
-            time.sleep(0.25)
+                host.say(f"  {reported - start:4.0f} s  {lines[-1][:70] if lines else 'running'}")
+            if stopping.wait(0.25):
+                raise host.Failure("stopped")
     finally:
-        qemu.kill()
+        # User-Mode Linux is several processes.
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
 
 
 def run(kernel: Kernel, name: str, script: str, files: Mapping[str, Path], seconds: int,
@@ -115,25 +142,19 @@ def run(kernel: Kernel, name: str, script: str, files: Mapping[str, Path], secon
     logs = host.CHECKOUT / "build" / "logs"
     logs.mkdir(parents=True, exist_ok=True)
     console, output = logs / f"{name}.console", logs / f"{name}.out"
-    console.write_text("")
-    output.write_text("")
     token = "kws-success-" + secrets.token_hex(8)
-    command_line = ["console=ttyS0", "loglevel=5", "console_msg_format=syslog", "panic=-1",
-                    "oops=panic", "printk.devkmsg=on", "no_timer_check", "tsc=reliable",
-                    f"panic_on_warn={int(not warns)}", *options]
-    accel = ["kvm", "-cpu", "host"] if accelerator() == "kvm" else ["tcg,thread=multi", "-cpu",
-                                                                    "max"]
-    with tempfile.TemporaryDirectory(prefix="kws-") as scratch:
+    options = ["loglevel=5", "console_msg_format=syslog", "panic=-1", "oops=panic",
+               "printk.devkmsg=on", f"panic_on_warn={int(not warns)}", *options]
+    with tempfile.TemporaryDirectory(prefix="kws-") as scratch, \
+            open(console, "w") as console_file, open(output, "w") as output_file:
         initramfs = _pack(Path(scratch, "root"), files, script, token)
-        megabytes = 1536 + 3 * (initramfs.stat().st_size >> 20)
-        with subprocess.Popen(
-                ["qemu-system-x86_64", "-nodefaults", "-display", "none", "-nic", "none",
-                 "-no-reboot", "-accel", *accel, "-smp", str(cpus), "-m", str(megabytes),
-                 "-serial", f"file:{console.name}", "-serial", f"file:{output.name}",
-                 "-kernel", kernel.image, "-initrd", initramfs,
-                 "-append", " ".join(command_line), *machine],
-                cwd=logs, stdin=subprocess.DEVNULL) as qemu:
-            ended = _watch(qemu, output, seconds, token, echo)
+        ports = [console_file.fileno(), output_file.fileno()]
+        launch = _uml if kernel.arch == "um" else _qemu
+        command = launch(kernel, initramfs, cpus, 1536 + 3 * (initramfs.stat().st_size >> 20),
+                         ports, options)
+        with subprocess.Popen([*command, *machine], stdin=subprocess.DEVNULL, pass_fds=ports,
+                              stdout=subprocess.DEVNULL, start_new_session=True) as process:
+            ended = _watch(process, output, seconds, token, echo)
 
     text = output.read_text(errors="replace")
     problems = kernel_log.problems(console.read_text(errors="replace"))

@@ -12,8 +12,11 @@ mount -t sysfs sys /sys
 mount -t debugfs debug /sys/kernel/debug
 mount -t tmpfs tmp /tmp
 
-# An injected fault is the test's business, and no news.
-[ ! -d /sys/kernel/debug/failslab ] || echo 0 >/sys/kernel/debug/failslab/verbose
+# Tests may make any allocation fail, and that is no news.
+if [ -d /sys/kernel/debug/failslab ]; then
+	echo N >/sys/kernel/debug/failslab/ignore-gfp-wait
+	echo 0 >/sys/kernel/debug/failslab/verbose
+fi
 
 stty -F /dev/ttyS1 raw
 exec </dev/null >/dev/ttyS1 2>&1
@@ -38,4 +41,6 @@ if cd /kws && sh -e /script && no_leaks && lockdep_alive; then
 fi
 # Changing the line's settings waits until its output has drained.
 stty -F /dev/ttyS1 raw
+# QEMU ends at a reboot, on any machine; User-Mode Linux would start again.
+grep -q "User Mode Linux" /proc/cpuinfo && poweroff -f
 reboot -f

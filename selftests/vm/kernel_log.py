@@ -16,7 +16,7 @@ EXPECT = "kws-test: expect: "
 HARMLESS = re.compile(
     r"loading out-of-tree module taints kernel|module verification failed"
     r"|hrtimer: interrupt took|sched: (RT throttling activated|DL replenish lagged)"
-    r"|clocksource: Long readout interval|Unstable clock detected|reboot: Restarting system"
+    r"|clocksource: Long readout interval|Unstable clock detected|reboot: "
     r"|kws-test: (start|note)")
 # These count wherever they appear, even during the boot.
 ALARMING = re.compile(r"WARNING:|BUG:|Oops|Kernel panic|UBSAN:")

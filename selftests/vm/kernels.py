@@ -14,7 +14,7 @@ import debian
 import host
 
 SERIES = "6.12"
-DEBUG_CONFIG = Path(__file__).parent / "configs" / "debug.config"
+CONFIGS = Path(__file__).resolve().parent / "configs"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -24,6 +24,8 @@ class Kernel:
     headers: Path
     # The directory whose lib/modules holds the kernel's own modules, if it has any.
     root: Optional[Path] = None
+    # Kbuild's ARCH.
+    arch: str = "x86_64"
 
     @property
     def release(self) -> str:
@@ -97,14 +99,19 @@ def source() -> Path:
         if not Path(given, "tools/testing/kunit/kunit_parser.py").is_file():
             raise host.Failure(f"KSRC={given} is not a kernel source tree")
         return Path(given).resolve()
-    root = host.cache() / f"source-{SERIES}"
-    package = f"linux-source-{SERIES}"
+    if not (host.cache() / f"source-{SERIES}/ready").exists() \
+            and not debian.find([f"linux-source-{SERIES}"], SERIES):
+        raise host.Failure(f"apt offers no linux-source-{SERIES} here; unpack the source of "
+                           f"Linux {SERIES} and name it with KSRC=<directory>")
+    return _debian_source(SERIES)
+
+
+def _debian_source(series: str, suite: str = "") -> Path:
+    root = host.cache() / f"source-{series}"
+    package = f"linux-source-{series}"
     with host.locked(root.name):
         if not (root / "ready").exists():
-            if not debian.find([package], SERIES):
-                raise host.Failure(f"apt offers no {package} here; unpack the source of "
-                                   f"Linux {SERIES} and name it with KSRC=<directory>")
-            debian.unpack([package], root)
+            debian.unpack([package], root, suite)
             host.step("extracting the kernel source",
                       ["tar", "-xf", root / f"usr/src/{package}.tar.xz", "-C", root],
                       root / "extract.log")
@@ -113,22 +120,36 @@ def source() -> Path:
     return root / package
 
 
-def debug() -> Kernel:
-    """A kernel with KUnit, KASAN, lockdep, kmemleak and fault injection, built once."""
-    tree = source()
-    wanted = re.findall(r"^CONFIG_.*$", DEBUG_CONFIG.read_text(), re.MULTILINE)
+def _build(name: str, tree: Path, arch: str, image: str) -> Kernel:
+    """Build a kernel from its file in configs/, once."""
+    config = CONFIGS / f"{name}.config"
+    wanted = re.findall(r"^CONFIG_.*$", config.read_text(), re.MULTILINE)
     digest = hashlib.sha256(repr((str(tree), sorted(wanted))).encode()).hexdigest()[:8]
-    out = host.cache() / f"debug-{digest}"
+    out = host.cache() / f"{name}-{digest}"
     with host.locked(out.name):
         if not (out / "ready").exists():
             host.need(host.KERNEL_TOOLS)
-            make: list[host.Arg] = ["make", "-C", tree, f"O={out}"]
-            host.step("configuring the debug kernel",
-                      [*make, f"KCONFIG_ALLCONFIG={DEBUG_CONFIG.resolve()}", "allnoconfig"],
-                      out / "config.log")
+            make: list[host.Arg] = ["make", "-C", tree, f"O={out}", f"ARCH={arch}"]
+            host.step(f"configuring the {name} kernel",
+                      [*make, f"KCONFIG_ALLCONFIG={config}", "allnoconfig"], out / "config.log")
             if lost := set(wanted) - set((out / ".config").read_text().splitlines()):
                 raise host.Failure(f"Kconfig dropped {', '.join(sorted(lost))}")
-            host.step("building the debug kernel (once; about 10 minutes on 2 cores)",
-                      [*make, host.JOBS, "bzImage", "modules"], out / "build.log")
+            host.step(f"building the {name} kernel (once; up to 10 minutes on 2 cores)",
+                      [*make, host.JOBS, Path(image).name, "modules"], out / "build.log")
             (out / "ready").touch()
-    return Kernel("debug", out / "arch/x86/boot/bzImage", out)
+    return Kernel(name, out / image, out, arch=arch)
+
+
+def debug() -> Kernel:
+    """With KUnit, KASAN, lockdep, kmemleak and fault injection."""
+    return _build("debug", source(), "x86_64", "arch/x86/boot/bzImage")
+
+
+def kcsan() -> Kernel:
+    """With the data race detector, and without preempt notifiers."""
+    return _build("kcsan", source(), "x86_64", "arch/x86/boot/bzImage")
+
+
+def uml() -> Kernel:
+    """The newest kernel, as a process."""
+    return _build("uml", _debian_source("7.3", "trixie-backports"), "um", "linux")

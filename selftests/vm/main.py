@@ -7,6 +7,7 @@ import sys
 
 import bench
 import demo
+import guest
 import host
 import lint
 import mutate
@@ -18,20 +19,24 @@ COMMANDS = {"demo": demo.main, "test": suite.main, "bench": bench.main, "lint": 
             "torture": suite.main_torture}
 
 
+def _stop(number: int, _frame: object) -> None:
+    """Guests have sessions of their own, so the signal has not reached them."""
+    guest.stopping.set()
+    sys.exit(128 + number)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("command", choices=COMMANDS)
     command = parser.parse_args().command
-    # Unwind, so that the guest is stopped too.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, _stop)
     try:
         host.need(host.BUILD_TOOLS | host.GUEST_TOOLS)
         COMMANDS[command]()
     except host.Failure as failure:
         host.say(str(failure))
         return 1
-    except KeyboardInterrupt:
-        return 128 + signal.SIGINT
     return 0
 
 

@@ -164,9 +164,12 @@ def main() -> None:
 
 
 def main_all() -> None:
-    others: Plan = [(f"stock-{series}", functools.partial(_stock, series), COMMON)
-                    for series in ("6.1", "6.12-rt")]
-    _run([*PLAN, *others], CHECKS)
+    _run([*PLAN,
+          ("stock-6.1", lambda: _stock("6.1"), COMMON),
+          ("stock-6.12-rt", lambda: _stock("6.12-rt"), COMMON),
+          ("kcsan", kernels.kcsan, COMMON),
+          # It has neither hotplug nor suspend.
+          ("uml", kernels.uml, [boot for boot in COMMON if boot.name != "system"])], CHECKS)
 
 
 def main_torture() -> None:
