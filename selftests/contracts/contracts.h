@@ -88,11 +88,13 @@ static inline struct kws_pool *test_duo_pool(void)
 	return test_pool_with(&(struct kws_pool_attrs){ .cpus = two, .max_workers = 1 });
 }
 
-/* Fails this task's @nth allocation from now, or none for 0. */
-static inline void fail_allocation(unsigned int nth)
+/* Fails this task's @nth allocation from now, or none for 0. True if one was still due. */
+static inline bool fail_allocation(unsigned int nth)
 {
 #ifdef CONFIG_FAULT_INJECTION
-	WRITE_ONCE(current->fail_nth, nth);
+	return xchg(&current->fail_nth, nth);
+#else
+	return true;
 #endif
 }
 

@@ -5,7 +5,7 @@
 
 #define NEVER	(3600 * HZ)
 
-struct alarm {
+struct bell {
 	struct kws_delayed_work delayed;
 	struct kws_pool *pool;
 	atomic_t runs, owed, inside;
@@ -14,31 +14,31 @@ struct alarm {
 	bool periodic;
 };
 
-static void alarm_run(struct kws_work *work)
+static void bell_run(struct kws_work *work)
 {
-	struct alarm *alarm = container_of(kws_to_delayed(work), struct alarm, delayed);
+	struct bell *bell = container_of(kws_to_delayed(work), struct bell, delayed);
 
-	CHECK_EQ(atomic_inc_return(&alarm->inside), 1);
-	alarm->ran_at = jiffies;
-	alarm->nice = task_nice(current);
-	if (alarm->periodic && kws_delayed_submit(alarm->pool, &alarm->delayed, jiffies % 2))
-		atomic_inc(&alarm->owed);
-	atomic_dec(&alarm->inside);
-	atomic_inc(&alarm->runs);
+	CHECK_EQ(atomic_inc_return(&bell->inside), 1);
+	bell->ran_at = jiffies;
+	bell->nice = task_nice(current);
+	if (bell->periodic && kws_delayed_submit(bell->pool, &bell->delayed, jiffies % 2))
+		atomic_inc(&bell->owed);
+	atomic_dec(&bell->inside);
+	atomic_inc(&bell->runs);
 }
 
-static struct alarm *alarm_new(struct kws_pool *pool)
+static struct bell *bell_new(struct kws_pool *pool)
 {
-	struct alarm *alarm = test_alloc(sizeof(*alarm));
+	struct bell *bell = test_alloc(sizeof(*bell));
 
-	kws_delayed_init(&alarm->delayed, alarm_run);
-	alarm->pool = pool;
-	return alarm;
+	kws_delayed_init(&bell->delayed, bell_run);
+	bell->pool = pool;
+	return bell;
 }
 
 static void delay_is_kept_and_mod_replaces_it(void)
 {
-	struct alarm *a = alarm_new(test_pool());
+	struct bell *a = bell_new(test_pool());
 	unsigned long start;
 
 	CHECK(kws_delayed_submit(a->pool, &a->delayed, NEVER));
@@ -61,7 +61,7 @@ static void delay_is_kept_and_mod_replaces_it(void)
 
 static void cancel_and_postpone(void *arg)
 {
-	struct alarm *a = arg;
+	struct bell *a = arg;
 
 	CHECK(kws_delayed_submit(a->pool, &a->delayed, 0));
 	CHECK(kws_delayed_cancel(&a->delayed));
@@ -72,7 +72,7 @@ static void cancel_and_postpone(void *arg)
 
 static void interrupt_withdraws_a_queued_item(void)
 {
-	struct alarm *a = alarm_new(test_solo_pool());
+	struct bell *a = bell_new(test_solo_pool());
 	struct probe *blocker = occupy(a->pool);
 
 	call_in_hardirq(cancel_and_postpone, a);
@@ -91,7 +91,7 @@ static long drain(void *pool)
 static void mod_moves_a_queued_item_to_another_pool(void)
 {
 	struct kws_pool *second = test_pool_with(&(struct kws_pool_attrs){ .nice = 7 });
-	struct alarm *a = alarm_new(test_solo_pool());
+	struct bell *a = bell_new(test_solo_pool());
 	struct probe *blocker = occupy(a->pool);
 	struct thread *drainer;
 
@@ -135,7 +135,7 @@ static atomic_t rattlers;
 
 static long rattle(void *arg)
 {
-	struct alarm *a = arg;
+	struct bell *a = arg;
 	struct rnd_state random;
 
 	test_random(&random, atomic_inc_return(&rattlers));
@@ -158,7 +158,7 @@ static long rattle(void *arg)
 
 static void each_submit_runs_or_is_cancelled(void)
 {
-	struct alarm *a = alarm_new(test_pool());
+	struct bell *a = bell_new(test_pool());
 	struct thread *threads[3];
 
 	a->periodic = true;
@@ -174,7 +174,7 @@ static void each_submit_runs_or_is_cancelled(void)
 
 static void destroy_with_an_armed_item(void)
 {
-	struct alarm *a = alarm_new(test_pool());
+	struct bell *a = bell_new(test_pool());
 
 	kws_delayed_submit(a->pool, &a->delayed, NEVER);
 	EXPECT_LOG("has armed delayed work");

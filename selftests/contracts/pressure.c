@@ -177,6 +177,7 @@ static void reclaim_pool_finishes_without_memory_or_threads(void)
 	famine.pool = test_pool_with(&(struct kws_pool_attrs){ .flags = KWS_POOL_RECLAIM });
 	CHECK(!write_file(FAILSLAB "task-filter", "Y") && !write_file(FAILSLAB "times", "-1") &&
 	      !write_file(FAILSLAB "probability", "100"));
+	pr_warn("kws-test: allow: workqueue: Failed to create a worker thread\n");
 	starve(true);
 
 	atomic_set(&famine.done, 0);
@@ -206,14 +207,15 @@ static void reclaim_pool_finishes_without_memory_or_threads(void)
 static void failed_creation_leaks_nothing(void)
 {
 	struct kws_pool_attrs attrs = { .flags = KWS_POOL_FREEZABLE };
+	bool past_the_last = false;
 	int failures = 0;
 
-	for (int nth = 1; nth < 80; nth++) {
+	for (int nth = 1; !past_the_last; nth++) {
 		struct kws_pool *pool;
 
 		fail_allocation(nth);
 		pool = kws_pool_create("brief", &attrs);
-		fail_allocation(0);
+		past_the_last = fail_allocation(0);
 		failures += IS_ERR(pool) && CHECK_EQ(PTR_ERR(pool), -ENOMEM);
 		kws_pool_destroy(pool);
 	}

@@ -3,7 +3,8 @@
 
 From the start of the script on, nothing may be logged at the level of a warning or above. A test
 that provokes a message first logs "kws-test: expect: TEXT". The next report that holds TEXT is
-then wanted, and its absence is a failure.
+then wanted, and its absence is a failure. After "kws-test: allow: TEXT", single lines that
+hold TEXT may come or not.
 """
 
 import re
@@ -11,6 +12,7 @@ from typing import Iterator
 
 START = "kws-test: start"
 EXPECT = "kws-test: expect: "
+ALLOW = "kws-test: allow: "
 
 # What a healthy kernel says about foreign modules, or about being emulated.
 HARMLESS = re.compile(
@@ -44,11 +46,14 @@ def problems(console: str) -> list[str]:
     lines = [match[2] for match in re.finditer(r"^<(\d+)>(?:\[.*?\] ?)?(.*?)\r?$", rest, re.M)
              if int(match[1]) % 8 <= 4 and match[2].strip()]
     expected: list[str] = []
+    allowed = HARMLESS.pattern
     for report in _reports(lines):
         if report.startswith(EXPECT):
             expected.append(report.removeprefix(EXPECT))
+        elif report.startswith(ALLOW):
+            allowed += "|" + re.escape(report.removeprefix(ALLOW))
         elif wanted := [text for text in expected if text in report]:
             expected.remove(wanted[0])
-        elif "\n" in report or not HARMLESS.search(report):
+        elif "\n" in report or not re.search(allowed, report):
             found.append(report)
     return found + [f"the kernel did not log: {text}" for text in expected]

@@ -34,6 +34,10 @@ class Log(unittest.TestCase):
     def test_declared_and_missing(self):
         self.assertEqual(problems("kws-test: expect: x"), ["the kernel did not log: x"])
 
+    def test_allowed(self):
+        self.assertEqual(problems("kws-test: allow: x", "kws-test: allow: y", "x", "x"), [])
+        self.assertEqual(len(problems("kws-test: allow: kws: wrong", *WARNING)), 1)
+
     def test_no_start(self):
         self.assertTrue(kernel_log.problems(""))
 
