@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-#   make [KDIR=<headers>]   kws.ko, kws_ops.ko and kwsctl, by default for the running kernel
+#   make [KDIR=<headers>]   kws.ko, kws_ops.ko, kwsctl and libkws; by default for this kernel
 #   make demo [DIR=<dir>]   boot a guest, hash a directory in it, compare with workqueue
 #   make test [ONLY=<name>] the tests, in guests
 #   make test-all           the same on more kernels
 #   make torture [MINUTES=] random calls with a ledger, at 2, 4 and 8 CPUs together
+#   make fuzz [MINUTES=]    random ioctls on the debug kernel
+#   make coverage           which lines of kmod/ the tests reach
 #   make bench              kws beside the kernel's facilities, in a guest
 #   make theory             what the theory of work stealing claims, measured and plotted
 #   make lint               the linters and type checkers
@@ -16,9 +18,13 @@ HEADERS = $(or $(KDIR),/lib/modules/$(shell uname -r)/build)
 CFLAGS ?= -O2 -g
 TOOL_FLAGS := -Wall -Wextra -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iuapi -Itools/libkws
 
-.PHONY: all modules clean demo test test-all torture bench theory lint mutate
+GUEST_TARGETS := demo test test-all torture fuzz coverage bench theory lint mutate
 
-all: modules kwsctl
+.PHONY: all modules tools clean $(GUEST_TARGETS)
+
+all: modules tools
+
+tools: kwsctl libkws.a libkws.so
 
 modules:
 	@test -f "$(HEADERS)/Makefile" || { \
@@ -26,19 +32,31 @@ modules:
 		exit 1; }
 	$(MAKE) -C "$(HEADERS)" M="$(CURDIR)" modules
 
-kwsctl: $(wildcard tools/kwsctl/*.[ch] tools/libkws/*.[ch]) uapi/linux/kws.h
-	$(CC) $(TOOL_FLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.c,$^)
+tools/%.o: tools/%.c $(wildcard tools/*/*.h) uapi/linux/kws.h
+	$(CC) $(TOOL_FLAGS) $(CPPFLAGS) $(CFLAGS) -fPIC -c -o $@ $<
+
+libkws.a: tools/libkws/libkws.o
+	$(AR) rcs $@ $^
+
+libkws.so.1: tools/libkws/libkws.o tools/libkws/libkws.map
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$@,--version-script,$(word 2,$^) -o $@ $<
+
+libkws.so: libkws.so.1
+	ln -sf $< $@
+
+kwsctl: $(patsubst %.c,%.o,$(wildcard tools/kwsctl/*.c)) libkws.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
 
 # A directory's name reaches the runner as it was typed, dollar signs included.
 unexport DIR
 demo: export KWS_DEMO_DIR := $(value DIR)
 
-demo test test-all torture bench theory lint mutate:
+$(GUEST_TARGETS):
 	@command -v python3 >/dev/null || { echo "Please install python3." >&2; exit 1; }
 	@python3 -B selftests/vm/main.py $@
 
 clean:
-	rm -rf build kwsctl
+	rm -rf build kwsctl libkws.* samples/kws_crc
 	find . -name .git -prune -o -type f \( -name '*.o' -o -name '*.ko' -o -name '*.mod' \
 		-o -name '*.mod.c' -o -name '.*.cmd' -o -name '.*.o.d' -o -name modules.order \
 		-o -name Module.symvers \) -exec rm {} +

@@ -13,4 +13,11 @@
 #define KWS_EXPORT_FOR_KUNIT(symbol)
 #endif
 
+/* Before 6.14 crc32c() is a module of its own, which loads another; this one is always there. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 14, 0)
+#define kws_crc32c __crc32c_le
+#else
+#define kws_crc32c crc32c
+#endif
+
 #endif /* KWS_COMPAT_H */

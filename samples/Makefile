@@ -2,11 +2,16 @@
 # Clients that build out of tree: make KWS=<a built kws checkout> KDIR=<kernel headers>
 
 ifdef KERNELRELEASE
-obj-m := kws_hello.o kws_loop.o kws_frames.o kws_stream.o
+obj-m := kws_hello.o kws_loop.o kws_frames.o kws_stream.o kws_lines.o
 ccflags-y := -I$(KWS)/kmod/include -I$(KWS)/uapi
 else
 KWS ?= ..
 KDIR ?= /lib/modules/$(shell uname -r)/build
+
+all: modules kws_crc
+
+kws_crc: kws_crc.c
+	$(CC) -O2 -Wall -I$(KWS)/uapi -I$(KWS)/tools/libkws -o $@ $< -L$(KWS) -lkws
 
 modules clean:
 	$(MAKE) -C $(KDIR) M=$(CURDIR) KWS=$(abspath $(KWS)) \

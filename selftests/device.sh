@@ -1,7 +1,8 @@
 #!/bin/sh -e
 # SPDX-License-Identifier: GPL-2.0
-# device.sh PROGRAM: runs one kselftest program for /dev/kws.
+# device.sh PROGRAM [SECONDS]: runs one kselftest program for /dev/kws.
 
+export FUZZ_SECONDS="${2:-}"
 insmod kws.ko
 insmod kws_ops.ko
 insmod kws_test_ops.ko

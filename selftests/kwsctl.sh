@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# kwsctl sum, held to GNU sha256sum.
+# kwsctl sum, held to GNU sha256sum, and what all commands share.
 
 # shellcheck source=selftests/lib.sh
 . ./lib.sh
@@ -13,7 +13,7 @@ agrees() {
 	local status=$1
 
 	shift
-	exits "$status" gnu-sha256sum "$@" >/tmp/expected 2>/dev/null
+	exits "$status" /ref/sha256sum "$@" >/tmp/expected 2>/dev/null
 	exits "$status" kwsctl sum "$@" >/tmp/got 2>/tmp/errors
 	cmp /tmp/expected /tmp/got
 }
@@ -42,6 +42,91 @@ odd_names() {
 	done
 	agrees 0 -- *
 	[ "$(wc -l </tmp/got)" -eq 12 ]
+	for flags in --tag -z -b '--tag -z' '-b -t'; do
+		# shellcheck disable=SC2086
+		agrees 0 $flags -- *
+	done
+	for flags in -t -b --tag; do
+		/ref/sha256sum $flags -- * >/tmp/list
+		agrees 0 -c /tmp/list
+	done
+}
+
+json_keeps_names_as_text() {
+	cd odd
+	: >'"é€😀'
+	exits 1 kwsctl sum --json -- * missing >/tmp/json
+	[ "$(/ref/jq length /tmp/json)" -eq 14 ]
+	/ref/jq -j '.[] | select(.digest and (.file_hex | not)) | "\(.digest)  \(.file)\u0000"' \
+		/tmp/json >/tmp/got
+	rm "$(printf '\377\344')"
+	/ref/sha256sum -z -- * | cmp - /tmp/got
+	/ref/jq -e 'any(.file_hex == "ffe4") and .[13].error == "No such file or directory"' /tmp/json
+	kwsctl sum -c --json <<-EOF | /ref/jq -e '. == [{"file": "/init", "status": "OK"}]'
+		$(kwsctl sum /init)
+	EOF
+	kwsctl info --json | /ref/jq -e '.abi_version == 1 and .max_items == 65536'
+	kwsctl ops --json | /ref/jq -e 'map(.name) | contains(["nop", "verity", "zstd"])'
+	mkdir none && [ "$(kwsctl sum -r --json none)" = '[]' ]
+}
+
+every_form_of_list() {
+	printf abc >abc
+	d=$(/ref/sha256sum <abc | cut -c-64)
+	upper=$(echo "$d" | tr a-f A-F)
+	for line in "$d  abc" "$d  abc\r\n" "$upper *abc\n" "$d abc\n" "$d\tabc\n" " \t$d  abc\n" \
+		"# note\n\n\r\n$d  abc\n" "\\\\$d  abc\n" "SHA256 (abc) = $d\r\n" \
+		"SHA256(abc)= $upper\n" "junk\n$d  abc\n" "$d  abc\n$d abc\n"; do
+		printf %b "$line" >list
+		agrees 0 -c list
+	done
+	for line in '' "$d\n" "$d \n" "${d}0  abc\n" "${d%?}  abc\n" "${d%?}g  abc\n" \
+		"\\\\$d  a\\\\bc\n" "MD5 (abc) = $d\n" "SHA256 (abc) = $d \n" "SHA256 abc = $d\n" \
+		"$d  abc \n" "$d abc\n$d  abc\n" "\0357\0273\0277$d  abc\n" "$d  .\n"; do
+		printf %b "$line" >list
+		agrees 1 -c list
+	done
+}
+
+verdicts_and_exit_codes() {
+	/ref/sha256sum abc >good
+	sed 's/^./0/' good >bad
+	sed 's/abc$/gone/' good >lost
+	cat good lost >partial
+	(cat good && echo junk) >junky
+	for flag in --quiet --status --warn --ignore-missing; do
+		agrees 0 -c $flag good junky
+		agrees 1 -c $flag good bad
+		agrees 1 -c $flag lost
+	done
+	agrees 0 -c --ignore-missing partial
+	agrees 1 -c partial missing good
+	agrees 1 -c --strict junky
+	grep 'junky: 2: improperly formatted' /tmp/errors
+	kwsctl sum -c <good | grep -x 'abc: OK'
+	for flags in '-c --tag' '-c -z' '-c -b' --quiet --status --ignore-missing '--tag -t'; do
+		# shellcheck disable=SC2086
+		agrees 1 $flags good
+	done
+}
+
+directories() {
+	mkdir -p tree/b/c tree/empty
+	echo 1 >tree/a && echo 2 >tree/b/c/d && echo 3 >'tree/b/e f' && echo 4 >tree/.hidden
+	ln -s .. tree/b/loop && mkfifo tree/fifo
+	(find tree -type f | sort && echo abc) | tr '\n' '\0' | xargs -0 /ref/sha256sum >/tmp/expected
+	kwsctl sum -r tree abc | cmp - /tmp/expected
+	kwsctl sum -r tree/ abc | cmp - /tmp/expected
+}
+
+progress_bar_and_ctrl_c() {
+	truncate -s 1000G endless
+	exits 130 terminal MB/s kwsctl sum endless >/tmp/shown
+	grep '0% \[ *\] [0-9]* MB' /tmp/shown
+	# The operation can leave at once, so the batch is gone.
+	rmmod kws_ops && insmod /kws/kws_ops.ko
+	exits 143 timeout 1 kwsctl sum endless 2>/tmp/errors
+	exits 1 grep MB/s /tmp/errors
 }
 
 unreadable_files_do_not_stop_the_rest() {
@@ -64,8 +149,11 @@ more_files_than_descriptors() {
 files_that_only_a_process_can_read() {
 	agrees 0 /dev/null /proc/version /proc/ioports /proc/1/cmdline \
 		/sys/devices/system/cpu/online
-	[ "$(kwsctl sum </init)" = "$(gnu-sha256sum </init)" ]
-	[ "$(seq 50000 | kwsctl sum - -)" = "$(seq 50000 | gnu-sha256sum - -)" ]
+	[ "$(kwsctl sum </init)" = "$(/ref/sha256sum </init)" ]
+	[ "$(seq 50000 | kwsctl sum - -)" = "$(seq 50000 | /ref/sha256sum - -)" ]
+	[ "$({ read -r _ && kwsctl sum - -; } </init)" = \
+	  "$({ read -r _ && /ref/sha256sum - -; } </init)" ]
+	echo | TMPDIR=/missing kwsctl sum 2>&1 | grep 'temporary copy in /missing'
 }
 
 failed_output_is_an_error() {
@@ -75,13 +163,16 @@ failed_output_is_an_error() {
 
 usage() {
 	kwsctl --help | grep sum
-	kwsctl sum --help | grep FILE
+	for command in info ops sum verity compress run; do
+		kwsctl $command --help | grep "^Usage: kwsctl $command"
+		exits 1 kwsctl $command --frobnicate
+	done
 	exits 1 kwsctl
 	exits 1 kwsctl frobnicate
-	exits 1 kwsctl sum --frobnicate
 }
 
 run_tests says_how_to_load_the_modules sizes_around_every_boundary odd_names \
-	unreadable_files_do_not_stop_the_rest more_files_than_descriptors \
+	json_keeps_names_as_text every_form_of_list verdicts_and_exit_codes directories \
+	progress_bar_and_ctrl_c unreadable_files_do_not_stop_the_rest more_files_than_descriptors \
 	files_that_only_a_process_can_read failed_output_is_an_error usage
 rmmod kws_ops kws

@@ -1,9 +1,11 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# Loading and unloading. On the debug kernel, kmemleak has the last word.
+# reload.sh CYCLES: loading and unloading. On the debug kernel, kmemleak has the last word.
 
 # shellcheck source=selftests/lib.sh
 . ./lib.sh
+
+cycles=$1
 
 bad_ring_size_is_refused() {
 	for slots in 0 1 3 100; do
@@ -35,8 +37,8 @@ open_device_pins_the_module() {
 	rmmod kws
 }
 
-two_hundred_cycles_leave_nothing() {
-	for cycle in $(seq 200); do
+many_cycles_leave_nothing() {
+	for cycle in $(seq "$cycles"); do
 		insmod kws.ko
 		if [ $((cycle % 10)) -eq 0 ]; then
 			insmod kws_ops.ko
@@ -50,4 +52,4 @@ two_hundred_cycles_leave_nothing() {
 }
 
 run_tests bad_ring_size_is_refused sample_clients_run open_device_pins_the_module \
-	two_hundred_cycles_leave_nothing
+	many_cycles_leave_nothing

@@ -22,6 +22,13 @@ static bool kws_op_name_valid(const char *name)
 	return i > 0 && i < KWS_OP_NAME_SIZE;
 }
 
+static bool kws_op_split_valid(const struct kws_op *op)
+{
+	if (!op->map)
+		return !op->fold && !op->piece_size && !op->out_size;
+	return op->fold && !op->update && op->piece_size && op->piece_size <= KWS_OP_MAX_PIECE;
+}
+
 static struct kws_op *kws_op_find(const char *name)
 {
 	struct kws_op *op;
@@ -38,7 +45,8 @@ int kws_op_register(struct kws_op *op)
 {
 	int err = -EEXIST;
 
-	if (!kws_op_name_valid(op->name) || op->nr_params > KWS_ITEM_PARAMS)
+	if (!kws_op_name_valid(op->name) || op->nr_params > KWS_ITEM_PARAMS ||
+	    !kws_op_split_valid(op))
 		return -EINVAL;
 
 	mutex_lock(&kws_ops_lock);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Copying the ABI's structs, which user space may know at a greater size than this module. */
+/* Copying the ABI's structs, which user space may know at another size than this module. */
 #ifndef KWS_DEV_ABI_H
 #define KWS_DEV_ABI_H
 
@@ -12,22 +12,22 @@
 /* For a struct, and for a stride. */
 #define KWS_MAX_SIZE	4096U
 
-static inline int kws_abi_check_size(u32 size, size_t known)
+static inline int kws_abi_check_size(u32 size, size_t oldest)
 {
-	if (size < known)
+	if (size < oldest)
 		return -EINVAL;
 	return size > KWS_MAX_SIZE ? -E2BIG : 0;
 }
 
 /* Reads a struct that starts with its size. */
-static inline int kws_abi_get(void *dst, size_t known, const void __user *src)
+static inline int kws_abi_get(void *dst, size_t known, size_t oldest, const void __user *src)
 {
 	u32 size;
 	int err;
 
 	if (get_user(size, (const u32 __user *)src))
 		return -EFAULT;
-	err = kws_abi_check_size(size, known) ?: copy_struct_from_user(dst, known, src, size);
+	err = kws_abi_check_size(size, oldest) ?: copy_struct_from_user(dst, known, src, size);
 	*(u32 *)dst = size;
 	return err;
 }
@@ -35,7 +35,7 @@ static inline int kws_abi_get(void *dst, size_t known, const void __user *src)
 /* Writes such a struct back. The part that this module does not know was zero, and stays so. */
 static inline int kws_abi_put(void __user *dst, const void *src, size_t known)
 {
-	return copy_to_user(dst, src, known) ? -EFAULT : 0;
+	return copy_to_user(dst, src, min_t(size_t, known, *(const u32 *)src)) ? -EFAULT : 0;
 }
 
 /* True if the range lies in user space, without wrapping or losing bits. */

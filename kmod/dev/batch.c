@@ -31,7 +31,7 @@ static void kws_batch_free(struct kref *ref)
 	put_pid(batch->process);
 	mmdrop(batch->mm);
 	kws_client_put(batch->client);
-	kvfree(batch);
+	kfree(batch);
 }
 
 /* Sleeps. */
@@ -70,7 +70,7 @@ static int kws_batch_load(struct kws_batch *batch, const struct kws_submit *subm
 {
 	const char __user *from = u64_to_user_ptr(submit->items);
 
-	batch->entries = kvcalloc(submit->count, sizeof(*batch->entries), GFP_KERNEL_ACCOUNT);
+	batch->entries = kvcalloc(submit->count, sizeof(*batch->entries), KWS_GFP);
 	if (!batch->entries)
 		return -ENOMEM;
 	for (; batch->count < submit->count; from += submit->stride) {
@@ -91,14 +91,12 @@ static int kws_batch_load(struct kws_batch *batch, const struct kws_submit *subm
 	return 0;
 }
 
-/* In the submitter's context. Nothing runs before kws_lanes_start(). */
+/* In the submitter's context. Nothing runs before kws_share_add(). */
 struct kws_batch *kws_batch_create(struct kws_client *client, const struct kws_submit *submit)
 {
-	unsigned int nr_lanes = min(submit->count, kws_client_max_turns(client));
-	struct kws_batch *batch;
+	struct kws_batch *batch = kzalloc(sizeof(*batch), KWS_GFP);
 	int err;
 
-	batch = kvzalloc(struct_size(batch, lanes, nr_lanes), GFP_KERNEL_ACCOUNT);
 	if (!batch)
 		return ERR_PTR(-ENOMEM);
 	kref_init(&batch->ref);
@@ -111,9 +109,8 @@ struct kws_batch *kws_batch_create(struct kws_client *client, const struct kws_s
 	batch->memcg = get_mem_cgroup_from_mm(batch->mm);
 	spin_lock_init(&batch->lock);
 	init_waitqueue_head(&batch->finished);
-	batch->nr_lanes = nr_lanes;
-	while (nr_lanes--)
-		INIT_LIST_HEAD(&batch->lanes[nr_lanes].node);
+	INIT_LIST_HEAD(&batch->runnable_node);
+	INIT_LIST_HEAD(&batch->flows);
 
 	err = kws_batch_load(batch, submit);
 	if (err) {
@@ -123,25 +120,13 @@ struct kws_batch *kws_batch_create(struct kws_client *client, const struct kws_s
 	return batch;
 }
 
-/* Returns an entry that is the caller's to run, or NULL if none is left. */
-struct kws_entry *kws_batch_claim(struct kws_batch *batch)
-{
-	struct kws_entry *entry = NULL;
-
-	spin_lock(&batch->lock);
-	while (!entry && batch->next < batch->count) {
-		entry = &batch->entries[batch->next++];
-		if (entry->status != -EINPROGRESS)
-			entry = NULL;
-	}
-	spin_unlock(&batch->lock);
-	return entry;
-}
-
+/* The entry has been claimed, and has ended. */
 void kws_batch_settle(struct kws_batch *batch, struct kws_entry *entry, int status, u64 length)
 {
 	bool last = false;
 
+	if (entry->file)
+		fput(entry->file);
 	spin_lock(&batch->lock);
 	if (!batch->cancelled) {
 		entry->status = status;
@@ -157,16 +142,11 @@ void kws_batch_settle(struct kws_batch *batch, struct kws_entry *entry, int stat
 /* Finishes the batch at once. Lanes that are in a read end by themselves, and write nothing. */
 void kws_batch_cancel(struct kws_batch *batch)
 {
-	unsigned int unclaimed;
-
 	spin_lock(&batch->lock);
 	WRITE_ONCE(batch->cancelled, true);
 	WRITE_ONCE(batch->done, batch->count);
-	unclaimed = batch->next;
-	batch->next = batch->count;
 	spin_unlock(&batch->lock);
 
 	wake_up_all(&batch->finished);
-	kws_turn_dismiss(batch);
-	kws_batch_drop_files(batch, unclaimed);
+	kws_batch_drop_files(batch, kws_share_remove(batch));
 }

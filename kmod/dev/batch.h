@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A client is one open of the device, and submits batches. A batch has a few lanes: work items
- * that each claim one entry after another, and requeue themselves after every chunk.
+ * A client is one open of the device, and submits batches of entries. An entry that has started
+ * is a flow. The client has a few lanes: work items that take one step of some flow after
+ * another, and requeue themselves after every chunk.
  *
  * The batch's lock and the client's are never held together.
  */
@@ -12,15 +13,40 @@
 #include <linux/kref.h>
 #include <linux/wait.h>
 
+/* Charged to the submitter, whose full cgroup fails the request instead of killing a process. */
+#define KWS_GFP		(GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
+
+/* What a step returns when its flow has more to do. */
+#define KWS_MORE	(-EINPROGRESS)
+
+struct kws_buffer {
+	void *data;
+	size_t size;
+};
+
+/* The fields without a note belong to the lane's callback. */
+struct kws_lane {
+	struct kws_work work;
+	struct kws_client *client;	/* constant */
+	struct list_head node;		/* client->lock while idle; kws_suspend_lock while held */
+	struct kws_buffer input, scratch;
+};
+
 struct kws_client {
-	struct kref ref;
+	struct kref ref;		/* the fd's, each batch's, and each queued work item's */
 	struct kws_pool *pool;
 	atomic_t nr_batches;
 	struct notifier_block op_watcher;
+	struct kws_work reaper;		/* ends the flows on @doomed; never reads a source */
 
-	spinlock_t lock;
-	unsigned int nr_turns;		/* lock: lanes that may occupy a worker */
-	struct list_head waiting;	/* lock: lanes that wait for a turn, oldest first */
+	spinlock_t lock;		/* protects the rest */
+	struct list_head batches;	/* all that are not cancelled */
+	struct list_head runnable;	/* those that may have a step to take, in turn */
+	struct list_head doomed;
+	struct list_head idle;		/* lanes */
+	unsigned int nr_busy;		/* lanes that are not idle */
+	unsigned int nr_pieces;		/* handed out and not yet folded */
+	struct kws_lane lanes[];
 };
 
 struct kws_entry {
@@ -30,24 +56,8 @@ struct kws_entry {
 	int status;			/* batch->lock */
 };
 
-/* The fields without a note belong to the lane's callback. */
-struct kws_lane {
-	struct kws_work work;
-	struct kws_batch *batch;
-	struct list_head node;		/* client->lock */
-	bool has_turn;			/* client->lock */
-	void *buffer;
-
-	/* The entry in progress, or NULL. */
-	struct kws_entry *entry;
-	struct kws_op *op;
-	struct kws_op_call call;
-	bool begun;			/* op->init has succeeded */
-	u64 consumed, written;
-};
-
 struct kws_batch {
-	struct kref ref;		/* the fd's, and one for each lane until it ends */
+	struct kref ref;		/* the fd's, and one for each claimed entry until it ends */
 
 	/* Constant. */
 	struct kws_client *client;
@@ -58,42 +68,100 @@ struct kws_batch {
 	struct kws_entry *entries;
 	unsigned int count;
 
+	/* client->lock */
+	struct list_head node, runnable_node;
+	struct list_head flows;		/* the least recently served first */
+	unsigned int nr_claimed;	/* entries that have been claimed and have not ended */
+	unsigned int next;		/* the first unclaimed entry */
+
 	/* Also held while writing to a destination, so that a cancel is final. */
 	spinlock_t lock;
-	unsigned int next;		/* lock: the first unclaimed entry */
 	unsigned int done;		/* lock; read without it */
 	bool cancelled;			/* lock; read without it */
 
 	atomic64_t bytes;
 	wait_queue_head_t finished;
-	unsigned int nr_lanes;
-	struct kws_lane lanes[];
 };
 
-/* client.c */
-struct kws_client *kws_client_create(struct kws_pool *pool);
-void kws_client_put(struct kws_client *client);
-unsigned int kws_client_max_turns(const struct kws_client *client);
-bool kws_turn_begin(struct kws_lane *lane);
-void kws_turn_end(struct kws_lane *lane);
-void kws_turn_dismiss(struct kws_batch *batch);
+/* A piece that has been mapped. */
+struct kws_piece {
+	struct list_head node;		/* client->lock */
+	struct kws_op_piece mapped;
+	u64 out[];
+};
+
+struct kws_flow {
+	/* Constant once the flow is on its batch's list. */
+	struct kws_op_call call;
+	struct kws_batch *batch;
+	struct kws_entry *entry;
+	struct kws_op *op;
+
+	/* They belong to the lane that has set @serial. */
+	bool begun;			/* op->init has succeeded */
+	u64 consumed, written;
+
+	/* client->lock */
+	struct list_head node;
+	int status;			/* KWS_MORE until its end is certain */
+	unsigned int nr_lanes;		/* that are in one of its steps */
+	bool serial;			/* one of them is in a callback other than op->map */
+	bool wide;			/* there is reason to read ahead */
+	bool exhausted;			/* the last piece has been handed out */
+	unsigned int nr_pieces;		/* its part of client->nr_pieces */
+	u64 offered, folded;		/* where the next piece to map, and to fold, starts */
+	struct list_head pieces;	/* by offset */
+
+	u64 state[];
+};
+
+/* What a lane does next. */
+struct kws_step {
+	enum { KWS_STEP_BEGIN, KWS_STEP_UPDATE, KWS_STEP_MAP, KWS_STEP_FOLD } kind;
+	struct kws_batch *batch;
+	struct kws_entry *entry;	/* to begin */
+	struct kws_flow *flow;		/* NULL until it has begun */
+	u64 offset;			/* to map */
+	struct kws_piece *piece;	/* what has been mapped, or is to be folded */
+};
 
 /* batch.c */
 struct kws_batch *kws_batch_create(struct kws_client *client, const struct kws_submit *submit);
 void kws_batch_put(struct kws_batch *batch);
 void kws_batch_cancel(struct kws_batch *batch);
-struct kws_entry *kws_batch_claim(struct kws_batch *batch);
 void kws_batch_settle(struct kws_batch *batch, struct kws_entry *entry, int status, u64 length);
-
-/* lane.c */
-void kws_lanes_start(struct kws_batch *batch);
-
-/* io.c */
-struct file *kws_source_open(const struct kws_item *item);
-ssize_t kws_source_read(struct kws_lane *lane, size_t len);
-int kws_result_write(struct kws_op_call *call, const void *data, size_t len);
 
 /* batch_fd.c */
 long kws_submit_ioctl(struct kws_client *client, const void __user *arg);
+
+/* client.c */
+struct kws_client *kws_client_create(struct kws_pool *pool);
+void kws_client_put(struct kws_client *client);
+
+/* flow.c */
+int kws_step_take(struct kws_lane *lane, struct kws_step *step, long *budget);
+void kws_flow_end(struct kws_flow *flow);
+
+/* io.c */
+struct file *kws_source_open(const struct kws_item *item);
+ssize_t kws_source_read(struct kws_flow *flow, void *buffer, u64 offset, size_t len);
+int kws_result_write(struct kws_op_call *call, const void *data, size_t len);
+
+/* lane.c */
+void kws_lane_run(struct kws_work *work);
+
+/* share.c */
+void kws_share_add(struct kws_batch *batch);
+unsigned int kws_share_remove(struct kws_batch *batch);
+void kws_share_drop_op(struct kws_client *client, const struct kws_op *op);
+bool kws_share_pick(struct kws_lane *lane, struct kws_step *step);
+bool kws_share_finish(struct kws_step *step, int status);
+struct kws_flow *kws_share_take_doomed(struct kws_client *client);
+
+/* suspend.c */
+bool kws_suspend_enter(struct kws_lane *lane);
+void kws_suspend_leave(void);
+int kws_suspend_init(void);
+void kws_suspend_exit(void);
 
 #endif /* KWS_DEV_BATCH_H */

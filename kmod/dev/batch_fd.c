@@ -25,7 +25,7 @@ static bool kws_batch_finished(struct kws_batch *batch)
 
 static int kws_wait_get(struct kws_wait *wait, const void __user *arg, u32 nr_items)
 {
-	int err = kws_abi_get(wait, sizeof(*wait), arg);
+	int err = kws_abi_get(wait, sizeof(*wait), KWS_WAIT_SIZE_VER0, arg);
 
 	if (err)
 		return err;
@@ -33,7 +33,7 @@ static int kws_wait_get(struct kws_wait *wait, const void __user *arg, u32 nr_it
 		return -EINVAL;
 	if (!wait->count)
 		return 0;
-	err = kws_abi_check_size(wait->stride, sizeof(struct kws_result));
+	err = kws_abi_check_size(wait->stride, KWS_RESULT_SIZE_VER0);
 	if (!err && !kws_abi_range_ok(wait->results, (u64)wait->count * wait->stride))
 		err = -EFAULT;
 	return err;
@@ -71,6 +71,7 @@ static int kws_batch_sleep(struct kws_batch *batch, const struct kws_wait *wait)
 
 static int kws_results_put(struct kws_batch *batch, const struct kws_wait *wait)
 {
+	size_t known = min_t(size_t, sizeof(struct kws_result), wait->stride);
 	char __user *to = u64_to_user_ptr(wait->results);
 	u32 i;
 
@@ -85,9 +86,8 @@ static int kws_results_put(struct kws_batch *batch, const struct kws_wait *wait)
 			result.status = -ECANCELED;
 		spin_unlock(&batch->lock);
 
-		if (copy_to_user(to, &result, sizeof(result)) ||
-		    (wait->stride > sizeof(result) &&
-		     clear_user(to + sizeof(result), wait->stride - sizeof(result))))
+		if (copy_to_user(to, &result, known) ||
+		    (wait->stride > known && clear_user(to + known, wait->stride - known)))
 			return -EFAULT;
 		cond_resched();
 	}
@@ -118,7 +118,7 @@ static long kws_batch_ioctl(struct file *file, unsigned int cmd, unsigned long a
 	case KWS_IOC_WAIT:
 		return kws_wait_get(&wait, arg, batch->count) ?: kws_batch_wait(batch, &wait, arg);
 	case KWS_IOC_CANCEL:
-		err = kws_abi_get(&cancel, sizeof(cancel), arg);
+		err = kws_abi_get(&cancel, sizeof(cancel), KWS_CANCEL_SIZE_VER0, arg);
 		if (err || cancel.flags)
 			return err ?: -EINVAL;
 		kws_batch_cancel(batch);
@@ -169,7 +169,7 @@ static const struct file_operations kws_batch_fops = {
 
 static int kws_submit_get(struct kws_submit *submit, struct kws_wait *wait, const void __user *arg)
 {
-	int err = kws_abi_get(submit, sizeof(*submit), arg);
+	int err = kws_abi_get(submit, sizeof(*submit), KWS_SUBMIT_SIZE_VER0, arg);
 
 	if (err)
 		return err;
@@ -177,7 +177,7 @@ static int kws_submit_get(struct kws_submit *submit, struct kws_wait *wait, cons
 		return -EINVAL;
 	if (submit->count > KWS_MAX_ITEMS)
 		return -E2BIG;
-	err = kws_abi_check_size(submit->stride, sizeof(struct kws_item));
+	err = kws_abi_check_size(submit->stride, KWS_ITEM_SIZE_VER0);
 	if (err)
 		return err;
 	if (!kws_abi_range_ok(submit->items, (u64)submit->count * submit->stride) ||
@@ -227,7 +227,7 @@ long kws_submit_ioctl(struct kws_client *client, const void __user *arg)
 	}
 
 	batch = file->private_data;
-	kws_lanes_start(batch);
+	kws_share_add(batch);
 	/* A signal must not restart the call, which would submit twice. */
 	if (submit.wait && kws_batch_wait(batch, &wait, u64_to_user_ptr(submit.wait)) == -EFAULT) {
 		kws_batch_cancel(batch);

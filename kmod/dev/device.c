@@ -15,7 +15,7 @@ static struct kws_pool *kws_user_pool;
 static int kws_info_ioctl(void __user *arg)
 {
 	struct kws_info info;
-	int err = kws_abi_get(&info, sizeof(info), arg);
+	int err = kws_abi_get(&info, sizeof(info), KWS_INFO_SIZE_VER0, arg);
 
 	if (err || info.flags)
 		return err ?: -EINVAL;
@@ -32,9 +32,9 @@ static int kws_query_ioctl(void __user *arg)
 {
 	struct kws_op_query query;
 	struct kws_op *op;
-	int err = kws_abi_get(&query, sizeof(query), arg);
+	int err = kws_abi_get(&query, sizeof(query), KWS_OP_QUERY_SIZE_VER0, arg);
 
-	if (err || (query.flags & ~KWS_QUERY_BY_NAME) || query.reserved)
+	if (err || (query.flags & ~KWS_QUERY_BY_NAME))
 		return err ?: -EINVAL;
 	if (!(query.flags & KWS_QUERY_BY_NAME))
 		op = kws_op_get_next(query.id);
@@ -48,6 +48,7 @@ static int kws_query_ioctl(void __user *arg)
 	query.id = kws_op_id(op);
 	query.result_size = op->result_size;
 	query.nr_params = op->nr_params;
+	query.piece_size = op->piece_size;
 	strscpy_pad(query.name, op->name, sizeof(query.name));
 	kws_op_put(op);
 	return kws_abi_put(arg, &query, sizeof(query));
@@ -104,9 +105,16 @@ int kws_dev_init(void)
 	kws_user_pool = kws_pool_create("user", &attrs);
 	if (IS_ERR(kws_user_pool))
 		return PTR_ERR(kws_user_pool);
-	err = misc_register(&kws_device);
+	err = kws_suspend_init();
 	if (err)
-		kws_pool_destroy(kws_user_pool);
+		goto destroy_pool;
+	err = misc_register(&kws_device);
+	if (!err)
+		return 0;
+
+	kws_suspend_exit();
+destroy_pool:
+	kws_pool_destroy(kws_user_pool);
 	return err;
 }
 
@@ -114,5 +122,6 @@ int kws_dev_init(void)
 void kws_dev_exit(void)
 {
 	misc_deregister(&kws_device);
+	kws_suspend_exit();
 	kws_pool_destroy(kws_user_pool);
 }

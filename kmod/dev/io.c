@@ -54,26 +54,26 @@ static void kws_mm_return(struct mm_struct *mm)
 	mmput(mm);
 }
 
-/* Reads the next bytes into lane->buffer. Returns how many, 0 at the end of a file, or an error. */
-ssize_t kws_source_read(struct kws_lane *lane, size_t len)
+/* Returns how many bytes it has read, 0 at the end of a file, or an error. */
+ssize_t kws_source_read(struct kws_flow *flow, void *buffer, u64 offset, size_t len)
 {
-	struct kws_entry *entry = lane->entry;
-	u64 from = entry->item.src + lane->consumed;
-	struct kws_batch *batch = lane->batch;
+	struct kws_entry *entry = flow->entry;
+	struct kws_batch *batch = flow->batch;
+	u64 from = entry->item.src + offset;
 	ssize_t got;
 
 	if (entry->file) {
 		const struct cred *own = override_creds(batch->cred);
 		loff_t pos = from;
 
-		got = kernel_read(entry->file, lane->buffer, len, &pos);
+		got = kernel_read(entry->file, buffer, len, &pos);
 		revert_creds(own);
 		return got;
 	}
 
 	if (!kws_mm_borrow(batch->mm))
 		return -ECANCELED;
-	got = copy_from_user(lane->buffer, u64_to_user_ptr(from), len) ? -EFAULT : len;
+	got = copy_from_user(buffer, u64_to_user_ptr(from), len) ? -EFAULT : len;
 	kws_mm_return(batch->mm);
 	return got;
 }
@@ -104,23 +104,24 @@ static int kws_write_page(struct kws_batch *batch, char __user *to, const void *
 
 int kws_result_write(struct kws_op_call *call, const void *data, size_t len)
 {
-	struct kws_lane *lane = container_of(call, struct kws_lane, call);
-	const struct kws_item *item = &lane->entry->item;
-	struct kws_batch *batch = lane->batch;
+	struct kws_flow *flow = container_of(call, struct kws_flow, call);
+	const struct kws_item *item = &flow->entry->item;
+	struct kws_batch *batch = flow->batch;
 	int err = 0;
 
-	if (len > item->dst_len - lane->written)
+	if (len > item->dst_len - flow->written)
 		return -ENOSPC;
 	if (!kws_mm_borrow(batch->mm))
 		return -ECANCELED;
 	while (len && !err) {
-		u64 to = item->dst + lane->written;
+		u64 to = item->dst + flow->written;
 		size_t part = min_t(size_t, len, PAGE_SIZE - offset_in_page(to));
 
 		err = kws_write_page(batch, u64_to_user_ptr(to), data, part);
-		lane->written += part;
+		flow->written += part;
 		data += part;
 		len -= part;
+		cond_resched();
 	}
 	kws_mm_return(batch->mm);
 	return err;

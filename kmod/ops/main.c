@@ -8,7 +8,9 @@
 /* Reads nothing and writes nothing. */
 static struct kws_op kws_nop_op = { .name = "nop" };
 
-static struct kws_op *const kws_stock_ops[] = { &kws_nop_op, &kws_sha256_op };
+static struct kws_op *const kws_stock_ops[] = {
+	&kws_nop_op, &kws_sha256_op, &kws_crc32c_op, &kws_xxh64_op, &kws_verity_op, &kws_zstd_op,
+};
 
 static void kws_ops_unwind(unsigned int registered)
 {

@@ -6,7 +6,7 @@
 
 #include "ops.h"
 
-static struct crypto_shash *kws_sha256_tfm;
+struct crypto_shash *kws_sha256_tfm;
 
 static int kws_sha256_begin(struct kws_op_call *call)
 {

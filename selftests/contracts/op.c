@@ -12,16 +12,33 @@ static int register_error(struct kws_op op)
 	return err;
 }
 
+static int map(const struct kws_op_call *call, struct kws_op_piece *piece, const void *data,
+	       void *scratch)
+{
+	return 0;
+}
+
+static int fold(struct kws_op_call *call, const struct kws_op_piece *piece)
+{
+	return 0;
+}
+
 static void bad_operations_are_refused(void)
 {
 	static const char *const names[] = {
 		NULL, "", "a b", "a\n", "cbc(aes)", "\xe4", "0123456789abcdef0123456789abcdef",
 	};
 	struct kws_op op = { .name = "0123456789abcdef0123456789A_-.Z" };
+	struct kws_op split = { "x", .piece_size = KWS_OP_MAX_PIECE, .map = map, .fold = fold };
 
 	for (int i = 0; i < ARRAY_SIZE(names); i++)
 		CHECK_EQ(register_error((struct kws_op){ .name = names[i] }), -EINVAL);
 	CHECK_EQ(register_error((struct kws_op){ "x", .nr_params = KWS_ITEM_PARAMS + 1 }), -EINVAL);
+	CHECK_EQ(register_error((struct kws_op){ "x", .piece_size = 1 }), -EINVAL);
+	CHECK_EQ(register_error((struct kws_op){ "x", .piece_size = 1, .map = map }), -EINVAL);
+	CHECK_EQ(register_error(split), 0);
+	split.piece_size++;
+	CHECK_EQ(register_error(split), -EINVAL);
 	if (!CHECK_EQ(kws_op_register(&op), 0))
 		return;
 	CHECK_EQ(register_error((struct kws_op){ .name = op.name }), -EEXIST);

@@ -17,7 +17,7 @@ static struct winter {
 	struct kws_group group;
 	struct probe *late;
 	atomic_t ticks, leaves;
-	bool stop;
+	bool watched, stop;
 } winter;
 
 static void tick(struct kws_work *work)
@@ -58,12 +58,14 @@ static void tick_group(struct kws_group *group, int err)
 	atomic_inc(&winter.ticks);
 }
 
-/* This thread never freezes, and pm_test keeps the others frozen for five seconds. */
+/* The freezer waits for this thread, and so keeps the others frozen until it is done. */
 static long watch_the_winter(void *arg)
 {
 	struct kws_pool *newborn;
 	int ticks;
 
+	set_freezable();
+	WRITE_ONCE(winter.watched, true);
 	EVENTUALLY(atomic_read(&winter.leaves) == 20);
 	msleep(100);
 	ticks = atomic_read(&winter.ticks);
@@ -79,6 +81,7 @@ static long watch_the_winter(void *arg)
 	kws_pool_destroy(newborn);
 	CHECK_EQ(atomic_read(&winter.ticks), ticks);
 	CHECK_EQ(atomic_read(&winter.late[0].started), 0);
+	current->flags |= PF_NOFREEZE;
 	return ticks;
 }
 
@@ -98,6 +101,7 @@ static void freezing_stops_roots_and_lets_trees_finish(void)
 	kws_submit(winter.pool, &winter.ticker);
 	kws_submit(winter.pool, &winter.tree);
 	watcher = thread_start(watch_the_winter, NULL);
+	EVENTUALLY(READ_ONCE(winter.watched));
 
 	CHECK_EQ(write_file("/sys/power/pm_test", "freezer"), 0);
 	CHECK_EQ(pm_suspend(PM_SUSPEND_TO_IDLE), 0);

@@ -1,15 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A batch in flight: deadlines, poll, cancel, signals, and a submitter that goes away. */
 
+#include <pthread.h>
+#include <sys/epoll.h>
+
 #include "helpers.h"
-
-static __u64 now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000000ULL + now.tv_nsec;
-}
 
 TEST_F(kws, deadline_and_poll)
 {
@@ -19,9 +14,9 @@ TEST_F(kws, deadline_and_poll)
 	char dst[2] = {};
 	struct pollfd ready = { stall(self->fd, dst), POLLIN };
 
-	wait.deadline_ns = now_ns() + 50000000;
+	wait.deadline_ns = kws_deadline_in(50000000);
 	EXPECT_EQ(-ETIMEDOUT, call(ready.fd, KWS_IOC_WAIT, &wait));
-	EXPECT_GE(now_ns(), wait.deadline_ns);
+	EXPECT_GE(kws_deadline_in(0), wait.deadline_ns);
 	EXPECT_TRUE(wait.done == 0 && wait.total == 1 && result.status == -EINPROGRESS);
 	EXPECT_EQ(0, poll(&ready, 1, 0));
 
@@ -52,9 +47,7 @@ TEST_F(kws, cancel_and_close_are_final_and_do_not_wait)
 TEST_F(kws, stalled_client_holds_few_workers)
 {
 	enum { ITEMS = 64 };
-	char dst[ITEMS][2] = {}, digest[32];
-	struct kws_item item = memory_item(self->fd, "sha256", "abc", 3, digest, 32);
-	struct kws_result result;
+	char dst[ITEMS][2] = {};
 	int stalled = 0;
 
 	set_gate(true);
@@ -63,8 +56,7 @@ TEST_F(kws, stalled_client_holds_few_workers)
 
 		ASSERT_LE(0, kws_batch_submit(self->fd, &gate, 1));
 	}
-	ASSERT_EQ(0, run_batch(kws_open(), &item, &result, 1));
-	EXPECT_EQ(0, result.status);
+	EXPECT_TRUE(hashes_abc(kws_open()));
 	usleep(500000);
 	for (int i = 0; i < ITEMS; i++)
 		stalled += dst[i][0] == '<';
@@ -78,15 +70,87 @@ TEST_F(kws, stalled_client_holds_few_workers)
 
 TEST_F(kws, small_batch_passes_endless_ones)
 {
-	char digest[32], unused[32];
-	struct kws_item item = memory_item(self->fd, "sha256", "abc", 3, digest, 32);
-	struct kws_result result;
+	char unused[32];
 
 	for (unsigned int i = 0; i < 3 * self->info.workers; i++)
 		ASSERT_LE(0, submit_endless(self->fd, unused));
-	ASSERT_EQ(0, run_batch(kws_open(), &item, &result, 1));
-	ASSERT_EQ(0, run_batch(self->fd, &item, &result, 1));
-	EXPECT_EQ(0, memcmp(digest, SHA256_ABC, 32));
+	EXPECT_TRUE(hashes_abc(kws_open()));
+	EXPECT_TRUE(hashes_abc(self->fd));
+}
+
+/* One has a single item, and the other as many as it likes. */
+TEST_F(kws, clients_share_the_workers)
+{
+	int greedy = kws_open(), sparse = file_of("", 0), batches[41];
+	char unused[4];
+	struct kws_item item = file_item(self->fd, "crc32c", sparse, 0, KWS_LEN_EOF, unused, 4);
+	__u64 before[2] = {}, after[2] = {};
+
+	ASSERT_EQ(0, ftruncate(sparse, 1LL << 46));
+	for (int i = 0; i < 41; i++)
+		batches[i] = kws_batch_submit(i < 40 ? greedy : self->fd, &item, 1);
+	for (int i = 0; i < 41; i++)
+		before[i / 40] += await_bytes(batches[i], 0).bytes;
+	await_bytes(batches[40], await_bytes(batches[40], 0).bytes + (32 << 20));
+	for (int i = 0; i < 41; i++)
+		after[i / 40] += await_bytes(batches[i], 0).bytes;
+	/* Turns by batch would give it 40 times as much. */
+	EXPECT_LT(after[0] - before[0], 8 * (after[1] - before[1]));
+}
+
+/* Keeps 20 batches in flight, and collects them through epoll. Returns NULL if all is right. */
+static void *submit_many(void *device)
+{
+	struct { int fd; char digest[32]; } batches[20] = {};
+	int fd = *(int *)device, poller = epoll_create1(0), right = 0;
+	struct epoll_event event;
+
+	for (int i = 0; i < 20; i++) {
+		struct kws_item item = memory_item(fd, "sha256", "abc", 3, batches[i].digest, 32);
+
+		batches[i].fd = kws_batch_submit(fd, &item, 1);
+		event = (struct epoll_event){ EPOLLIN, { .u32 = i } };
+		if (epoll_ctl(poller, EPOLL_CTL_ADD, batches[i].fd, &event))
+			return device;
+	}
+	for (int i = 0; i < 20 && epoll_wait(poller, &event, 1, -1) == 1; i++) {
+		right += !memcmp(batches[event.data.u32].digest, SHA256_ABC, 32);
+		close(batches[event.data.u32].fd);
+	}
+	return right == 20 ? NULL : device;
+}
+
+TEST_F(kws, many_threads_and_epoll)
+{
+	pthread_t threads[8];
+	void *wrong;
+
+	for (int i = 0; i < 8; i++)
+		ASSERT_EQ(0, pthread_create(&threads[i], NULL, submit_many, &self->fd));
+	for (int i = 0; i < 8; i++) {
+		pthread_join(threads[i], &wrong);
+		EXPECT_EQ(NULL, wrong);
+	}
+}
+
+static void *stall_and_exit(void *device)
+{
+	static char dst[2];
+
+	return (void *)(long)stall(*(int *)device, dst);
+}
+
+TEST_F(kws, batch_outlives_its_thread_and_the_device)
+{
+	int device = kws_open();
+	pthread_t thread;
+	void *batch;
+
+	ASSERT_EQ(0, pthread_create(&thread, NULL, stall_and_exit, &device));
+	pthread_join(thread, &batch);
+	close(device);
+	set_gate(false);
+	EXPECT_EQ(0, await_status((long)batch));
 }
 
 static void ignore(int signal)
@@ -186,7 +250,7 @@ TEST_F(kws, inherited_device_uses_the_childs_memory)
 		struct kws_item item = memory_item(self->fd, "sha256", "abc", 3, digest, 32);
 		struct kws_result result;
 
-		_exit(run_batch(self->fd, &item, &result, 1) || memcmp(digest, SHA256_ABC, 32));
+		_exit(kws_batch_run(self->fd, &item, &result, 1) || memcmp(digest, SHA256_ABC, 32));
 	}
 	wait(&status);
 	EXPECT_EQ(0, status);

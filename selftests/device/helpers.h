@@ -15,6 +15,7 @@
 
 #define ADDRESS(pointer)	((__u64)(uintptr_t)(pointer))
 #define PAGE			4096
+#define TEST_OPS		"/sys/module/kws_test_ops/parameters/"
 
 /* From FIPS 180-4. */
 #define SHA256_ABC	"\xba\x78\x16\xbf\x8f\x01\xcf\xea\x41\x41\x40\xde\x5d\xae\x22\x23" \
@@ -27,13 +28,29 @@ static inline int call(int fd, unsigned long request, void *arg)
 	return result < 0 ? -errno : result;
 }
 
-static inline void set_gate(bool shut)
+static inline void write_text(const char *path, const char *text)
 {
-	int fd = open("/sys/module/kws_test_ops/parameters/shut", O_WRONLY);
+	int fd = open(path, O_WRONLY);
 
-	if (write(fd, shut ? "1" : "0", 1) != 1)
+	if (write(fd, text, strlen(text)) < 0)
 		abort();
 	close(fd);
+}
+
+static inline long long read_number(const char *path)
+{
+	char text[32] = {};
+	int fd = open(path, O_RDONLY);
+
+	if (read(fd, text, sizeof(text) - 1) <= 0)
+		abort();
+	close(fd);
+	return atoll(text);
+}
+
+static inline void set_gate(bool shut)
+{
+	write_text(TEST_OPS "shut", shut ? "1" : "0");
 }
 
 FIXTURE(kws) {
@@ -59,13 +76,12 @@ static inline struct kws_item memory_item(int device, const char *name, const vo
 					  size_t len, void *dst, size_t dst_len)
 {
 	struct kws_op_query op;
+	struct kws_item item;
 
 	if (kws_find_op(device, name, &op))
 		abort();
-	return (struct kws_item){
-		.op = op.id, .src = ADDRESS(src), .len = len,
-		.dst = ADDRESS(dst), .dst_len = dst_len,
-	};
+	kws_prep_memory(&item, op.id, src, len, dst, dst_len);
+	return item;
 }
 
 static inline struct kws_item file_item(int device, const char *name, int fd, __u64 offset,
@@ -73,21 +89,8 @@ static inline struct kws_item file_item(int device, const char *name, int fd, __
 {
 	struct kws_item item = memory_item(device, name, NULL, 0, dst, dst_len);
 
-	item.flags = KWS_ITEM_FILE;
-	item.fd = fd;
-	item.src = offset;
-	item.len = len;
+	kws_prep_file(&item, item.op, fd, offset, len, dst, dst_len);
 	return item;
-}
-
-static inline int run_batch(int device, const struct kws_item *items, struct kws_result *results,
-			    unsigned int count)
-{
-	int batch = kws_batch_submit(device, items, count);
-	int err = batch < 0 ? batch : kws_batch_wait(batch, results, count);
-
-	close(batch);
-	return err;
 }
 
 static inline int file_of(const void *data, size_t len)
@@ -117,19 +120,51 @@ static inline int stall(int device, char *dst)
 	return batch;
 }
 
+/* Returns once the batch has read more than @bytes, or has finished. */
+static inline struct kws_progress await_bytes(int batch, __u64 bytes)
+{
+	struct kws_progress progress;
+
+	while (kws_batch_wait_until(batch, kws_deadline_in(1000000), &progress, NULL, 0) ==
+	       -ETIMEDOUT && progress.bytes <= bytes)
+		continue;
+	return progress;
+}
+
+/* The status of a batch's first item. */
+static inline int await_status(int batch)
+{
+	struct kws_result result;
+
+	return kws_batch_wait(batch, &result, 1) ? 1 : result.status;
+}
+
+static inline int run_one(int device, struct kws_item item)
+{
+	struct kws_result result;
+
+	return kws_batch_run(device, &item, &result, 1) ? 1 : result.status;
+}
+
+static inline bool hashes_abc(int device)
+{
+	char digest[32];
+
+	return !run_one(device, memory_item(device, "sha256", "abc", 3, digest, 32)) &&
+	       !memcmp(digest, SHA256_ABC, 32);
+}
+
 /* Submits an item that would take days, and returns once it is under way. */
 static inline int submit_endless(int device, void *digest)
 {
 	int fd = file_of("", 0), batch;
 	struct kws_item item = file_item(device, "sha256", fd, 0, KWS_LEN_EOF, digest, 32);
-	struct kws_wait wait = { sizeof(wait), KWS_WAIT_DEADLINE };
 
 	if (ftruncate(fd, 1LL << 46))
 		abort();
 	batch = kws_batch_submit(device, &item, 1);
 	close(fd);
-	while (call(batch, KWS_IOC_WAIT, &wait) == -ETIMEDOUT && !wait.bytes)
-		usleep(1000);
+	await_bytes(batch, 0);
 	return batch;
 }
 

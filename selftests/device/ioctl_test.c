@@ -1,7 +1,67 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The five ioctls: what they answer, and what they refuse as a whole. */
 
+#include <sys/resource.h>
+
 #include "helpers.h"
+
+#define AT(type, field, offset)	EXPECT_EQ(offset, offsetof(struct type, field))
+
+/* These numbers are the ABI, for 32 and for 64 bits. */
+TEST(layouts)
+{
+	AT(kws_info, flags, 4);
+	AT(kws_info, abi_version, 8);
+	AT(kws_info, workers, 12);
+	AT(kws_info, features, 16);
+	AT(kws_info, max_items, 24);
+	AT(kws_info, max_batches, 28);
+	AT(kws_info, max_length, 32);
+	AT(kws_op_query, flags, 4);
+	AT(kws_op_query, id, 8);
+	AT(kws_op_query, result_size, 12);
+	AT(kws_op_query, nr_params, 16);
+	AT(kws_op_query, piece_size, 20);
+	AT(kws_op_query, name, 24);
+	AT(kws_item, flags, 4);
+	AT(kws_item, cookie, 8);
+	AT(kws_item, src, 16);
+	AT(kws_item, len, 24);
+	AT(kws_item, dst, 32);
+	AT(kws_item, dst_len, 40);
+	AT(kws_item, fd, 48);
+	AT(kws_item, reserved, 52);
+	AT(kws_item, params, 56);
+	AT(kws_result, length, 8);
+	AT(kws_result, status, 16);
+	AT(kws_result, reserved, 20);
+	AT(kws_wait, flags, 4);
+	AT(kws_wait, deadline_ns, 8);
+	AT(kws_wait, results, 16);
+	AT(kws_wait, count, 24);
+	AT(kws_wait, stride, 28);
+	AT(kws_wait, done, 32);
+	AT(kws_wait, total, 36);
+	AT(kws_wait, bytes, 40);
+	AT(kws_submit, flags, 4);
+	AT(kws_submit, items, 8);
+	AT(kws_submit, count, 16);
+	AT(kws_submit, stride, 20);
+	AT(kws_submit, wait, 24);
+	AT(kws_cancel, flags, 4);
+	EXPECT_TRUE(sizeof(struct kws_info) == 40 && KWS_INFO_SIZE_VER0 == 40);
+	EXPECT_TRUE(sizeof(struct kws_op_query) == 56 && KWS_OP_QUERY_SIZE_VER0 == 56);
+	EXPECT_TRUE(sizeof(struct kws_item) == 72 && KWS_ITEM_SIZE_VER0 == 72);
+	EXPECT_TRUE(sizeof(struct kws_result) == 24 && KWS_RESULT_SIZE_VER0 == 24);
+	EXPECT_TRUE(sizeof(struct kws_wait) == 48 && KWS_WAIT_SIZE_VER0 == 48);
+	EXPECT_TRUE(sizeof(struct kws_submit) == 32 && KWS_SUBMIT_SIZE_VER0 == 32);
+	EXPECT_TRUE(sizeof(struct kws_cancel) == 8 && KWS_CANCEL_SIZE_VER0 == 8);
+	EXPECT_EQ(0xb940, KWS_IOC_INFO);
+	EXPECT_EQ(0xb941, KWS_IOC_OP_QUERY);
+	EXPECT_EQ(0xb942, KWS_IOC_SUBMIT);
+	EXPECT_EQ(0xb943, KWS_IOC_WAIT);
+	EXPECT_EQ(0xb944, KWS_IOC_CANCEL);
+}
 
 TEST_F(kws, info)
 {
@@ -31,9 +91,8 @@ TEST_F(kws, query)
 	EXPECT_EQ(-ENAMETOOLONG, call(self->fd, KWS_IOC_OP_QUERY, &named));
 	op.flags = 2;
 	EXPECT_EQ(-EINVAL, call(self->fd, KWS_IOC_OP_QUERY, &op));
-	op.flags = 0;
-	op.reserved = 1;
-	EXPECT_EQ(-EINVAL, call(self->fd, KWS_IOC_OP_QUERY, &op));
+	ASSERT_EQ(0, kws_find_op(self->fd, "zstd", &named));
+	EXPECT_TRUE(!named.result_size && named.nr_params == 1 && named.piece_size == 1 << 20);
 }
 
 TEST_F(kws, sizes_flags_and_pointers)
@@ -62,6 +121,8 @@ TEST_F(kws, sizes_flags_and_pointers)
 		EXPECT_EQ(-E2BIG, call(fd, request, &arg));
 
 		/* As a later ABI would call. */
+		arg.words[0] = PAGE;
+		EXPECT_LE(0, call(fd, request, &arg));
 		arg.words[0] = calls[i].size + 8;
 		EXPECT_LE(0, call(fd, request, &arg));
 		EXPECT_EQ(-ENOTTY, call(calls[i].other, request, &arg));
@@ -144,7 +205,7 @@ TEST_F(kws, limits)
 		items[i] = items[0];
 		items[i].cookie = i;
 	}
-	ASSERT_EQ(0, run_batch(self->fd, items, results, most));
+	ASSERT_EQ(0, kws_batch_run(self->fd, items, results, most));
 	for (unsigned int i = 0; i < most; i++)
 		ASSERT_TRUE(results[i].status == 0 && results[i].cookie == i);
 
@@ -155,6 +216,18 @@ TEST_F(kws, limits)
 	EXPECT_EQ(-EAGAIN, kws_batch_submit(self->fd, items, 1));
 	close(batch);
 	EXPECT_LE(0, kws_batch_submit(self->fd, items, 1));
+}
+
+TEST_F(kws, no_free_descriptor)
+{
+	struct kws_item item = memory_item(self->fd, "nop", NULL, 0, NULL, 0);
+	struct rlimit limit, few;
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	few = (struct rlimit){ 0, limit.rlim_max };
+	setrlimit(RLIMIT_NOFILE, &few);
+	EXPECT_EQ(-EMFILE, kws_batch_submit(self->fd, &item, 1));
+	setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 TEST_HARNESS_MAIN

@@ -14,7 +14,7 @@ static int status_of(int device, struct kws_item item)
 		memory_item(device, "sha256", "abc", 3, digests[1], 32),
 	};
 
-	if (run_batch(device, items, results, 3) || results[0].status || results[2].status ||
+	if (kws_batch_run(device, items, results, 3) || results[0].status || results[2].status ||
 	    memcmp(digests[0], SHA256_ABC, 32) || memcmp(digests[1], SHA256_ABC, 32) ||
 	    (results[1].status && results[1].length))
 		return 1;
@@ -89,6 +89,52 @@ TEST_F(kws, errors_of_an_operation)
 	GETS(params[0], 1, -EIO);
 }
 
+TEST_F(kws, file_that_shrinks)
+{
+	static const char *const ops[] = { "sha256", "crc32c" };
+
+	for (int i = 0; i < 4; i++) {
+		int fd = file_of("", 0), batch;
+		char result[32];
+		struct kws_item item = file_item(self->fd, ops[i / 2], fd, 0,
+						 i % 2 ? KWS_LEN_EOF : 1ULL << 46, result, 32);
+
+		ASSERT_EQ(0, ftruncate(fd, 1LL << 46));
+		batch = kws_batch_submit(self->fd, &item, 1);
+		await_bytes(batch, 1 << 20);
+		ASSERT_EQ(0, ftruncate(fd, 100));
+		EXPECT_EQ(i % 2 ? 0 : -ENODATA, await_status(batch));
+	}
+}
+
+TEST_F(kws, longest_source)
+{
+	struct kws_item item = file_item(self->fd, "nop", file_of("", 0), 0,
+					 self->info.max_length, NULL, 0);
+
+	EXPECT_EQ(0, status_of(self->fd, item));
+	item.len++;
+	EXPECT_EQ(-EFBIG, status_of(self->fd, item));
+}
+
+TEST_F(kws, zstd_level_and_room)
+{
+	enum { SIZE = (1 << 20) + 1 };
+	char *src = malloc(SIZE), *dst = malloc(KWS_ZSTD_BOUND(SIZE));
+	const struct kws_item good = memory_item(self->fd, "zstd", src, 1, dst, KWS_ZSTD_BOUND(1));
+	struct kws_item noise = good;
+
+	for (int i = 0; i < SIZE; i++)
+		src[i] = random();
+	GETS(params[0], 12, 0);
+	GETS(params[0], 13, -EINVAL);
+	GETS(params[0], 1ULL << 32, -EINVAL);
+	GETS(dst_len, 1, -ENOSPC);
+	noise.len = SIZE;
+	noise.dst_len = KWS_ZSTD_BOUND(SIZE);
+	EXPECT_EQ(0, status_of(self->fd, noise));
+}
+
 TEST_F(kws, file_ranges)
 {
 	int fd = file_of("..abc..abc", 10);
@@ -100,7 +146,7 @@ TEST_F(kws, file_ranges)
 		file_item(self->fd, "copy", fd, 1ULL << 40, KWS_LEN_EOF, rest, 4),
 	};
 
-	ASSERT_EQ(0, run_batch(self->fd, items, results, 3));
+	ASSERT_EQ(0, kws_batch_run(self->fd, items, results, 3));
 	EXPECT_EQ(0, memcmp(digests[0], SHA256_ABC, 32));
 	EXPECT_EQ(0, memcmp(digests[1], SHA256_ABC, 32));
 	EXPECT_TRUE(!results[2].status && !results[2].length);
@@ -126,7 +172,7 @@ TEST_F(kws, many_chunks_into_untouched_pages)
 
 	for (int i = 0; i < SIZE; i++)
 		src[i] = i % 251;
-	ASSERT_EQ(0, run_batch(self->fd, &item, &result, 1));
+	ASSERT_EQ(0, kws_batch_run(self->fd, &item, &result, 1));
 	EXPECT_EQ(SIZE, result.length);
 	EXPECT_TRUE(!dst[0] && !memcmp(src, dst + 1, SIZE) && !dst[SIZE + 1]);
 	item.dst_len--;

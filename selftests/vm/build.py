@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import Sequence
 
 import host
+import userland
 from kernels import Kernel
 
 SOURCES = ["Kbuild", "Makefile", "kmod", "uapi", "tools", "samples", "kunit", "selftests"]
 
 
 def _is_source(path: Path) -> bool:
-    return (path.name in ("Kbuild", "Makefile") or path.suffix in (".c", ".h", ".sh")) \
+    return (path.name in ("Kbuild", "Makefile") or path.suffix in (".c", ".h", ".map", ".sh")) \
         and not path.name.endswith(".mod.c")
 
 
@@ -34,14 +35,22 @@ def make(title: str, directory: Path, arguments: Sequence[host.Arg]) -> None:
     host.step(title, ["make", host.JOBS, "-C", directory, *arguments], directory / "make.log")
 
 
-def modules(kernel: Kernel, extra: Sequence[str] = ()) -> dict[str, Path]:
-    """Build kws, the modules in the extra directories and the samples, as files for a guest."""
+def modules(kernel: Kernel, extra: Sequence[str] = (),
+            borrowed: Sequence[str] = ()) -> dict[str, Path]:
+    """Build kws, the modules in the extra directories and the samples, as files for a guest.
+
+    The guest loads what kws_ops.ko needs of the kernel's own modules, and the borrowed ones.
+    """
     tree = mirror(kernel.name)
-    common = [f"KDIR={kernel.headers}", f"ARCH={kernel.arch}", "KCFLAGS=-Werror"]
+    common = [f"KDIR={kernel.headers}", f"ARCH={kernel.arch}", "KCFLAGS=-Werror", *kernel.flags]
+    if kernel.cross:
+        common += [f"CROSS_COMPILE={kernel.cross}", f"CC={kernel.cross}gcc"]
     make(f"building kws for Linux {kernel.release}", tree,
          [*common, "KWS_EXTRA=" + " ".join(f"{name}/" for name in extra)])
     make("building the samples out of tree", tree / "samples", common)
-    built = [tree / "kwsctl", *tree.glob("*.ko")]
+    built = [tree / "kwsctl", tree / "libkws.so.1", tree / "samples/kws_crc", *tree.glob("*.ko")]
     for name in ["samples", *extra]:
         built += (tree / name).glob("*.ko")
-    return {f"kws/{path.name}": path for path in built}
+    needed = host.output(["modinfo", "--field=depends", tree / "kws_ops.ko"]).strip().split(",")
+    return {f"kws/{path.name}": path for path in built} | userland.kernel_modules(
+        kernel, [name for name in [*needed, *borrowed] if name != "kws"])

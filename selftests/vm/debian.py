@@ -4,6 +4,7 @@
 apt runs on the machine's sources but with a state of its own, so it needs no privilege.
 """
 
+import dataclasses
 import functools
 import getpass
 import re
@@ -17,22 +18,25 @@ KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 
 
 @functools.cache
-def _options(suite: str = "") -> list[str]:
-    """For the machine's own suites, or for another one on the same mirror."""
-    state = host.cache() / f"apt{suite and '-'}{suite}"
+def _options(suite: str, arch: str) -> list[str]:
+    state = host.cache() / "-".join(filter(None, ["apt", suite, arch]))
     for folder in ("lists/partial", "archives/partial"):
         (state / folder).mkdir(parents=True, exist_ok=True)
-    options = ["-o", f"Dir::State::lists={state}/lists", "-o", f"Dir::Cache={state}",
-               "-o", f"APT::Sandbox::User={getpass.getuser()}"]
+    settings = [f"Dir::State::lists={state}/lists", f"Dir::Cache={state}",
+                f"APT::Sandbox::User={getpass.getuser()}"]
+    if suite or arch:
+        settings.append("Dir::State::status=/dev/null")
+    if arch:
+        settings += [f"APT::Architecture={arch}", f"APT::Architectures={arch}"]
     if suite:
-        mirrors = host.output(["apt-get", *_options(), "indextargets", "--format", "$(REPO_URI)",
-                               "Label: Debian"]).split()
+        mirrors = host.output(["apt-get", *_options("", ""), "indextargets", "--format",
+                               "$(REPO_URI)", "Label: Debian"]).split()
         if not mirrors:
             raise host.Failure(f"apt knows no Debian mirror here, and {suite} is needed")
         (state / "sources.list").write_text(
             f"deb [signed-by={KEYRING}] {mirrors[0]} {suite} main\n")
-        options += ["-o", f"Dir::Etc::sourcelist={state}/sources.list",
-                    "-o", "Dir::Etc::sourceparts=-", "-o", "Dir::State::status=/dev/null"]
+        settings += [f"Dir::Etc::sourcelist={state}/sources.list", "Dir::Etc::sourceparts=-"]
+    options = [word for setting in settings for word in ("-o", setting)]
     try:
         host.step("reading the package lists", ["apt-get", *options, "update"],
                   state / "update.log")
@@ -42,38 +46,49 @@ def _options(suite: str = "") -> list[str]:
     return options
 
 
-def _field(package: str, name: str) -> str:
-    try:
-        record = host.output(["apt-cache", *_options(), "show", "--no-all-versions", package])
-    except host.Failure:
-        return ""
-    match = re.search(rf"^{name}: (.*)$", record, re.MULTILINE)
-    return match[1] if match else ""
+@dataclasses.dataclass(frozen=True)
+class Archive:
+    """The machine's own suites and architecture, or others on the same mirror."""
+    suite: str = ""
+    arch: str = ""
 
+    def _apt(self, program: str, *words: str) -> list[str]:
+        return [program, *_options(self.suite, self.arch), *words]
 
-def find(candidates: Sequence[str], series: str) -> Optional[str]:
-    """The first package that apt offers in a version of this kernel series."""
-    if not host.which("apt-get"):
-        return None
-    return next((package for package in candidates
-                 if _field(package, "Version").startswith(f"{series}.")), None)
+    def _field(self, package: str, name: str) -> str:
+        try:
+            record = host.output(self._apt("apt-cache", "show", "--no-all-versions", package))
+        except host.Failure:
+            return ""
+        match = re.search(rf"^{name}: (.*)$", record, re.MULTILINE)
+        return match[1] if match else ""
 
+    def find(self, candidates: Sequence[str], series: str) -> Optional[str]:
+        """The first package that apt offers in a version of this kernel series."""
+        if not host.which("apt-get"):
+            return None
+        return next((package for package in candidates
+                     if self._field(package, "Version").startswith(f"{series}.")), None)
 
-def dependencies(package: str, pattern: str) -> list[str]:
-    """The direct dependencies whose names match."""
-    names = [entry.split()[0] for entry in _field(package, "Depends").split(",") if entry]
-    return [name for name in names if re.match(pattern, name)]
+    def dependencies(self, package: str, pattern: str) -> list[str]:
+        """The direct dependencies whose names match."""
+        names = [entry.split()[0] for entry in self._field(package, "Depends").split(",") if entry]
+        return [name for name in names if re.match(pattern, name)]
 
+    def closure(self, packages: Sequence[str]) -> list[str]:
+        listing = host.output(self._apt("apt-cache", "depends", "--recurse", "--important",
+                                        *packages))
+        return re.findall(r"^\w\S*$", listing, re.MULTILINE)
 
-def unpack(packages: Sequence[str], root: Path, suite: str = "") -> None:
-    """Make root hold the packages' files and nothing else."""
-    shutil.rmtree(root, ignore_errors=True)
-    debs = root / "debs"
-    debs.mkdir(parents=True)
-    host.step(f"downloading {' '.join(packages)}",
-              ["apt-get", *_options(suite), "download", *packages], root / "download.log",
-              cwd=debs)
-    for deb in sorted(debs.glob("*.deb")):
-        host.step(f"unpacking {deb.name.split('_')[0]} into {root}",
-                  ["dpkg-deb", "-x", deb, root], root / "unpack.log")
-    shutil.rmtree(debs)
+    def unpack(self, packages: Sequence[str], root: Path, keep: bool = False) -> None:
+        """Make root hold the packages' files and, unless told to keep them, no others."""
+        if not keep:
+            shutil.rmtree(root, ignore_errors=True)
+        debs = root / "debs"
+        debs.mkdir(parents=True)
+        host.step(f"downloading {' '.join(packages)}", self._apt("apt-get", "download", *packages),
+                  root / "download.log", cwd=debs)
+        for deb in sorted(debs.glob("*.deb")):
+            host.step(f"unpacking {deb.name.split('_')[0]} into {root}",
+                      ["dpkg-deb", "-x", deb, root], root / "unpack.log")
+        shutil.rmtree(debs)

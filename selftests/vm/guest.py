@@ -21,6 +21,7 @@ from typing import Mapping, Sequence
 
 import host
 import kernel_log
+import userland
 from kernels import Kernel
 
 INIT = Path(__file__).parent / "init.sh"
@@ -44,15 +45,15 @@ def accelerator() -> str:
 
 def describe(kernel: Kernel, cpus: int) -> str:
     model = re.search(r"^model name\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    how = "KVM" if accelerator() == "kvm" else "emulation"
-    return (f"Linux {kernel.release}, {cpus} CPUs, QEMU with {how} "
-            f"on {model[1] if model else 'an unknown CPU'}")
+    how = "User-Mode Linux" if kernel.arch == "um" else \
+        "QEMU with KVM" if accelerator() == "kvm" else "QEMU with emulation"
+    return f"Linux {kernel.release}, {cpus} CPUs, {how} on {model[1] if model else 'some CPU'}"
 
 
 def _copy(source: Path, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     if source.is_dir():
-        shutil.copytree(source, target, dirs_exist_ok=True)
+        shutil.copytree(source, target, symlinks=True, dirs_exist_ok=True)
     else:
         shutil.copy(source, target)
 
@@ -61,14 +62,13 @@ def _copy_libraries(root: Path, program: Path) -> None:
     with open(program, "rb") as file:
         if file.read(4) != b"\x7fELF":
             return
-    # ldd fails on a static program, which needs nothing.
+    # ldd fails on a static program, which needs nothing, and on a foreign one.
     listing = subprocess.run(["ldd", program], text=True, capture_output=True).stdout
     for library in re.findall(r"(/\S+) \(0x", listing):
         _copy(Path(library), root / library.lstrip("/"))
 
 
 def _pack(root: Path, files: Mapping[str, Path], script: str, token: str) -> Path:
-    files = {"init": INIT, "bin/busybox": Path(host.which("busybox") or "busybox"), **files}
     for name, source in files.items():
         _copy(source, root / name)
         if source.is_file() and os.access(source, os.X_OK):
@@ -87,13 +87,19 @@ def _pack(root: Path, files: Mapping[str, Path], script: str, token: str) -> Pat
 
 def _qemu(kernel: Kernel, initramfs: Path, cpus: int, megabytes: int, ports: list[int],
           options: Sequence[str]) -> list[host.Arg]:
-    kvm = accelerator() == "kvm"
-    return ["qemu-system-x86_64", "-nodefaults", "-display", "none", "-nic", "none", "-no-reboot",
-            "-accel", "kvm" if kvm else "tcg,thread=multi", "-cpu", "host" if kvm else "max",
-            "-smp", str(cpus), "-m", str(megabytes),
-            *(word for port in ports for word in ("-serial", f"file:/dev/fd/{port}")),
-            "-kernel", kernel.image, "-initrd", initramfs,
-            "-append", " ".join(["console=ttyS0", "no_timer_check", "tsc=reliable", *options])]
+    if kernel.arch == "arm64":
+        machine = ["qemu-system-aarch64", "-machine", "virt", "-accel", "tcg,thread=multi",
+                   "-cpu", "neoverse-n1", "-device", "pci-serial,chardev=output"]
+        options = ["console=ttyAMA0", "KWS_OUTPUT=/dev/ttyS0", *options]
+    else:
+        machine = ["qemu-system-x86_64", "-device", "isa-serial,chardev=output,index=1",
+                   *(["-accel", "kvm", "-cpu", "host"] if accelerator() == "kvm" else
+                     ["-accel", "tcg,thread=multi", "-cpu", "max"])]
+        options = ["console=ttyS0", "no_timer_check", "tsc=reliable", *options]
+    return [*machine, "-nodefaults", "-display", "none", "-nic", "none", "-no-reboot",
+            "-smp", str(cpus), "-m", str(megabytes), "-serial", f"file:/dev/fd/{ports[0]}",
+            "-chardev", f"file,id=output,path=/dev/fd/{ports[1]}",
+            "-kernel", kernel.image, "-initrd", initramfs, "-append", " ".join(options)]
 
 
 def _uml(kernel: Kernel, initramfs: Path, cpus: int, megabytes: int, ports: list[int],
@@ -147,7 +153,8 @@ def run(kernel: Kernel, name: str, script: str, files: Mapping[str, Path], secon
                "printk.devkmsg=on", f"panic_on_warn={int(not warns)}", *options]
     with tempfile.TemporaryDirectory(prefix="kws-") as scratch, \
             open(console, "w") as console_file, open(output, "w") as output_file:
-        initramfs = _pack(Path(scratch, "root"), files, script, token)
+        initramfs = _pack(Path(scratch, "root"), {"init": INIT, **userland.base(kernel), **files},
+                          script, token)
         ports = [console_file.fileno(), output_file.fileno()]
         launch = _uml if kernel.arch == "um" else _qemu
         command = launch(kernel, initramfs, cpus, 1536 + 3 * (initramfs.stat().st_size >> 20),

@@ -21,7 +21,10 @@ JOBS = f"-j{len(os.sched_getaffinity(0))}"
 BUILD_TOOLS = {"make": "make", "gcc": "gcc", "/usr/include/stdio.h": "libc6-dev",
                "/usr/include/libelf.h": "libelf-dev"}
 GUEST_TOOLS = {"qemu-system-x86_64": "qemu-system-x86", "busybox": "busybox-static",
-               "cpio": "cpio", "modprobe": "kmod", "xz": "xz-utils"}
+               "cpio": "cpio", "modprobe": "kmod", "xz": "xz-utils", "zstd": "zstd"}
+ARM64_TOOLS = {"qemu-system-aarch64": "qemu-system-arm",
+               "aarch64-linux-gnu-gcc": "gcc-aarch64-linux-gnu",
+               "/usr/aarch64-linux-gnu/include/stdio.h": "libc6-dev-arm64-cross"}
 KERNEL_TOOLS = {"flex": "flex", "bison": "bison", "bc": "bc", "perl": "perl"}
 
 

@@ -11,6 +11,14 @@ mount -t proc proc /proc
 mount -t sysfs sys /sys
 mount -t debugfs debug /sys/kernel/debug
 mount -t tmpfs tmp /tmp
+mkdir /dev/pts && mount -t devpts pts /dev/pts
+
+for module in /modules/*.ko; do
+	[ ! -e "$module" ] || insmod "$module"
+done
+# A simulated suspend spins for this long.
+delay=/sys/module/suspend/parameters/pm_test_delay
+[ ! -e $delay ] || echo 1 >$delay
 
 # Tests may make any allocation fail, and that is no news.
 if [ -d /sys/kernel/debug/failslab ]; then
@@ -18,13 +26,14 @@ if [ -d /sys/kernel/debug/failslab ]; then
 	echo 0 >/sys/kernel/debug/failslab/verbose
 fi
 
-stty -F /dev/ttyS1 raw
-exec </dev/null >/dev/ttyS1 2>&1
+output=${KWS_OUTPUT:-/dev/ttyS1}
+exec </dev/null >"$output" 2>&1
+stty -F "$output" raw
 
 no_leaks() {
 	local file=/sys/kernel/debug/kmemleak
 
-	[ -e $file ] || return 0
+	[ -e $file ] && [ ! -e /tmp/lockdep-report-expected ] || return 0
 	# kmemleak reports an object that is 5 seconds old, and unchanged since the scan before.
 	echo scan >$file && sleep 5 && echo scan >$file && ! grep . $file
 }
@@ -40,7 +49,7 @@ if cd /kws && sh -e /script && no_leaks && lockdep_alive; then
 	cat /token
 fi
 # Changing the line's settings waits until its output has drained.
-stty -F /dev/ttyS1 raw
+stty -F "$output" raw
 # QEMU ends at a reboot, on any machine; User-Mode Linux would start again.
 grep -q "User Mode Linux" /proc/cpuinfo && poweroff -f
 reboot -f

@@ -26,6 +26,12 @@ class Kernel:
     root: Optional[Path] = None
     # Kbuild's ARCH.
     arch: str = "x86_64"
+    # For every make of modules for it.
+    flags: tuple[str, ...] = ()
+
+    @property
+    def cross(self) -> str:
+        return "aarch64-linux-gnu-" if self.arch == "arm64" else ""
 
     @property
     def release(self) -> str:
@@ -33,15 +39,17 @@ class Kernel:
         return define.split('"')[1]
 
 
-def _unpack_stock(series: str, root: Path) -> bool:
-    meta = debian.find([f"linux-image-{series}-amd64", "linux-image-amd64"],
-                       series.removesuffix("-rt"))
+def _unpack_stock(series: str, arch: str, root: Path) -> bool:
+    archive = debian.Archive(arch="" if arch == "amd64" else arch)
+    meta = archive.find([f"linux-image-{series}-{arch}", f"linux-image-{arch}"],
+                        series.removesuffix("-rt"))
     if not meta:
         return False
-    image = debian.dependencies(meta, "linux-image-")[0]
+    image = archive.dependencies(meta, "linux-image-")[0]
     headers = image.replace("linux-image-", "linux-headers-")
-    debian.unpack([image, headers, *debian.dependencies(headers, "linux-(headers|kbuild)-")],
-                  root)
+    archive.unpack([image, headers, *archive.dependencies(headers, "linux-headers-")], root)
+    # Kbuild's own programs run here, whatever the guest is.
+    debian.Archive().unpack(archive.dependencies(headers, "linux-kbuild-"), root, keep=True)
 
     # The headers reach their common half by absolute paths.
     makefile = root / "usr/src" / headers / "Makefile"
@@ -53,15 +61,16 @@ def _unpack_stock(series: str, root: Path) -> bool:
     return True
 
 
-def stock(series: str = SERIES) -> Optional[Kernel]:
+def stock(series: str = SERIES, arch: str = "amd64") -> Optional[Kernel]:
     """Debian's build of a series, or None where apt has none."""
-    root = host.cache() / f"stock-{series}"
+    root = host.cache() / (f"stock-{series}" if arch == "amd64" else arch)
     with host.locked(root.name):
-        if not (root / "ready").exists() and not _unpack_stock(series, root):
+        if not (root / "ready").exists() and not _unpack_stock(series, arch, root):
             return None
     image = next(root.glob("boot/vmlinuz-*"))
     release = image.name.removeprefix("vmlinuz-")
-    return Kernel(root.name, image, root / f"usr/src/linux-headers-{release}", root)
+    return Kernel(root.name, image, root / f"usr/src/linux-headers-{release}", root,
+                  arch.replace("amd64", "x86_64"))
 
 
 def custom(image: Path, headers: Path) -> Kernel:
@@ -100,7 +109,7 @@ def source() -> Path:
             raise host.Failure(f"KSRC={given} is not a kernel source tree")
         return Path(given).resolve()
     if not (host.cache() / f"source-{SERIES}/ready").exists() \
-            and not debian.find([f"linux-source-{SERIES}"], SERIES):
+            and not debian.Archive().find([f"linux-source-{SERIES}"], SERIES):
         raise host.Failure(f"apt offers no linux-source-{SERIES} here; unpack the source of "
                            f"Linux {SERIES} and name it with KSRC=<directory>")
     return _debian_source(SERIES)
@@ -111,7 +120,7 @@ def _debian_source(series: str, suite: str = "") -> Path:
     package = f"linux-source-{series}"
     with host.locked(root.name):
         if not (root / "ready").exists():
-            debian.unpack([package], root, suite)
+            debian.Archive(suite).unpack([package], root)
             host.step("extracting the kernel source",
                       ["tar", "-xf", root / f"usr/src/{package}.tar.xz", "-C", root],
                       root / "extract.log")

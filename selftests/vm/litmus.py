@@ -25,7 +25,7 @@ def _herd7() -> list[host.Arg]:
     root = host.cache() / "herd7"
     with host.locked(root.name):
         if not (root / "ready").exists():
-            debian.unpack(["herdtools7", "libc6", "libgmp10"], root, suite="sid")
+            debian.Archive("sid").unpack(["herdtools7", "libc6", "libgmp10"], root)
             (root / "ready").touch()
     libraries = root / "usr/lib/x86_64-linux-gnu"
     return [libraries / "ld-linux-x86-64.so.2", "--library-path", libraries,

@@ -6,6 +6,7 @@ import signal
 import sys
 
 import bench
+import coverage
 import demo
 import guest
 import host
@@ -16,7 +17,7 @@ import theory
 
 COMMANDS = {"demo": demo.main, "test": suite.main, "bench": bench.main, "lint": lint.main,
             "mutate": mutate.main, "theory": theory.main, "test-all": suite.main_all,
-            "torture": suite.main_torture}
+            "torture": suite.main_torture, "fuzz": suite.main_fuzz, "coverage": coverage.main}
 
 
 def _stop(number: int, _frame: object) -> None:

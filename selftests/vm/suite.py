@@ -6,6 +6,7 @@ import functools
 import os
 import random
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -19,6 +20,7 @@ import host
 import kernels
 import ktap
 import litmus
+import userland
 from kernels import Kernel
 
 MARK = "#### "
@@ -42,52 +44,73 @@ Plan = Sequence[tuple[str, Callable[[], Kernel], Sequence[Boot]]]
 # Rings that grow all the time, and no watchdog to paper over a lost wake-up.
 BARE = "contracts.sh bare ring_slots=2 watchdog_ms=3600000"
 
+
+def _device(*names: str) -> list[str]:
+    return [f"device.sh {name}" for name in names]
+
+
 COMMON = [
     Boot("contracts", ["contracts.sh quiet"]),
-    Boot("bare", [BARE], cpus=4),
-    Boot("misuse", ["contracts.sh misuse"], warns=True),
-    Boot("device", [*(f"device.sh {name}_test" for name in ("ioctl", "item", "batch")),
-                    "kwsctl.sh"]),
-    Boot("torture", ["torture.sh 15"], cpus=4),
-    Boot("reload", ["reload.sh"]),
+    Boot("tools", ["kwsctl.sh", "ops.sh"]),
+    Boot("device", _device("ioctl_test", "item_test", "batch_test", "split_test", "stall_test",
+                           "user_test", "fuzz_test 8")),
     Boot("system", ["contracts.sh late watchdog_ms=3600000", "contracts.sh hotplug",
-                    "contracts.sh freezer", "device.sh freezer_test"],
+                    "contracts.sh freezer", *_device("freezer_test")],
          cpus=4, options=["maxcpus=2"]),
+    Boot("torture", ["torture.sh 15"], cpus=4),
+    Boot("misuse", ["contracts.sh misuse"], warns=True),
 ]
+# Slow on the debug kernel, where only make test-all runs them.
+LONG = [Boot("reload", ["reload.sh 200"]), Boot("bare", [BARE], cpus=4)]
 DEBUG = [
     Boot("kunit", ["kunit.sh"], cpus=4, options=["kunit.enable=1"]),
-    Boot("reclaim", ["contracts.sh reclaim"]),
+    Boot("reclaim", ["contracts.sh reclaim", "reload.sh 10"]),
     *(Boot(f"lockdep{n}", [f"contracts.sh lockdep{n}"], warns=True) for n in range(1, 6)),
 ]
 STOCK = [
-    Boot("large", ["large.sh"]),
+    Boot("large", ["large.sh file_past_4_gib verity_tree_of_three_levels hundred_thousand_files"]),
+    Boot("compat", _device("ioctl_test32", "item_test32")),
     Boot("isolated", ["contracts.sh isolated"], cpus=4, options=["isolcpus=2", "nohz_full=3"]),
 ]
+HUGE = Boot("huge", ["large.sh verity_tree_of_four_levels"])
+
+COMPAT_TOOLS = {"i686-linux-gnu-gcc": "gcc-i686-linux-gnu",
+                "/usr/i686-linux-gnu/include/stdio.h": "libc6-dev-i386-cross"}
+
+
+def _harness() -> Path:
+    return kernels.source() / "tools/testing/selftests"
 
 
 @functools.cache
-def _files(kernel: Kernel) -> dict[str, Path]:
-    harness = kernels.source() / "tools/testing/selftests"
-    files = build.modules(kernel, ["selftests/workloads", "selftests/contracts",
-                                   "selftests/torture",
-                                   *["kunit"] * (kernel.name == "debug")])
-    tests = host.CHECKOUT / "build" / kernel.name / "selftests"
-    build.make("building the test programs", tests / "device", [f"HARNESS={harness}"])
-    for path in [*tests.glob("*.sh"), *tests.glob("device/*_test")]:
-        files[f"kws/{path.name}"] = path
-    files["kws/ktap_helpers.sh"] = harness / "kselftest/ktap_helpers.sh"
-    files["kws/gnu-sha256sum"] = Path(host.which("sha256sum") or "sha256sum")
-    return files
+def _programs(cross: str) -> dict[str, Path]:
+    """The same for every kernel of an architecture."""
+    tests = build.mirror(f"{cross}programs") / "selftests"
+    if not cross:
+        host.need(COMPAT_TOOLS)
+    build.make("building the test programs", tests / "device",
+               [f"HARNESS={_harness()}", f"CC={cross}gcc" if cross else "CC32=i686-linux-gnu-gcc"])
+    paths = [*tests.glob("*.sh"), *tests.glob("device/*_test"), *tests.glob("device/*_test32"),
+             tests / "device/terminal", _harness() / "kselftest/ktap_helpers.sh"]
+    return {f"kws/{path.name}": path for path in paths}
 
 
-def _boot(kernel: Kernel, boot: Boot, seed: int) -> ktap.Tally:
+@functools.cache
+def files(kernel: Kernel) -> dict[str, Path]:
+    extra = ["selftests/workloads", "selftests/contracts", "selftests/torture",
+             *["kunit"] * (kernel.name == "debug")]
+    return build.modules(kernel, extra, ["fuse", "loop"]) | _programs(kernel.cross) | \
+        userland.references(kernel)
+
+
+def run_boot(kernel: Kernel, boot: Boot, seed: int, epilogue: str = "") -> tuple[ktap.Tally, str]:
     name = f"{kernel.name}-{boot.name}"
     cases = re.sub(r"[^\w|]", "", os.environ.get("CASES", ""))
     script = f"export SEED={seed} CASES='{cases}'\n"
     script += "".join(f"echo '{MARK}{program}'\n{program}\n" for program in boot.programs)
     start = time.monotonic()
-    outcome = guest.run(kernel, name, script, _files(kernel),
-                        int(os.environ.get("TIME_LIMIT", 600)) + boot.extra_seconds, boot.cpus,
+    outcome = guest.run(kernel, name, script + epilogue, files(kernel),
+                        int(os.environ.get("TIME_LIMIT", 900)) + boot.extra_seconds, boot.cpus,
                         boot.options, warns=boot.warns, echo=boot.echo)
 
     total = ktap.Tally()
@@ -98,7 +121,7 @@ def _boot(kernel: Kernel, boot: Boot, seed: int) -> ktap.Tally:
         total.failures += [f"{section.splitlines()[0]}: {line}" for line in tally.failures]
     if outcome.problems:
         total.failures.append("\n".join([*outcome.output.splitlines()[-15:], *outcome.problems]))
-    return _report(name, total, start)
+    return _report(name, total, start), outcome.output
 
 
 def _report(name: str, tally: ktap.Tally, start: float) -> ktap.Tally:
@@ -121,10 +144,20 @@ def _explore() -> ktap.Tally:
     return ktap.count(done.stdout)
 
 
-def _stock(series: str) -> Kernel:
-    if kernel := kernels.stock(series):
+def _libkws() -> ktap.Tally:
+    host.need({"g++": "g++"})
+    tree = build.mirror("host")
+    build.make("building libkws", tree, ["libkws.a", "libkws.so"])
+    shutil.copy(_harness() / "kselftest/ktap_helpers.sh", tree / "selftests")
+    return ktap.count(host.output(["bash", "libkws.sh", tree], tree / "selftests"))
+
+
+def _stock(series: str, arch: str = "amd64") -> Kernel:
+    if arch == "arm64":
+        host.need(host.ARM64_TOOLS)
+    if kernel := kernels.stock(series, arch):
         return kernel
-    raise host.Failure(f"apt offers no Debian {series} kernel here")
+    raise host.Failure(f"apt offers no Debian {series} kernel for {arch} here")
 
 
 def _run(plan: Plan, checks: Mapping[str, Callable[[], ktap.Tally]], at_once: int = 2) -> None:
@@ -132,12 +165,12 @@ def _run(plan: Plan, checks: Mapping[str, Callable[[], ktap.Tally]], at_once: in
     seed = int(os.environ.get("SEED") or random.randrange(1, 1 << 31))
     host.say(f"the random seed is SEED={seed}")
 
-    jobs: list[Callable[[], ktap.Tally]] = []
+    jobs: list[tuple[Kernel, Boot]] = []
     for name, find, boots in plan:
         if chosen := [boot for boot in boots if re.search(only, f"{name}-{boot.name}")]:
             kernel = find()
-            _files(kernel)
-            jobs += [functools.partial(_boot, kernel, boot, seed) for boot in chosen]
+            files(kernel)
+            jobs += [(kernel, boot) for boot in chosen]
     tallies = []
     for name, check in checks.items():
         if re.search(only, name):
@@ -148,32 +181,46 @@ def _run(plan: Plan, checks: Mapping[str, Callable[[], ktap.Tally]], at_once: in
 
     # Much of a boot keeps only one CPU busy.
     with ThreadPoolExecutor(at_once) as pool:
-        tallies += pool.map(lambda job: job(), jobs)
+        tallies += pool.map(lambda job: run_boot(*job, seed)[0], jobs)
     failed = sum(len(tally.failures) for tally in tallies)
     print(f"{sum(tally.passed for tally in tallies)} passed, {failed} failed")
     if failed:
         sys.exit(1)
 
 
-PLAN: Plan = [("debug", kernels.debug, DEBUG + COMMON), ("stock", kernels.default, STOCK + COMMON)]
-CHECKS = {"runner": _runner, "litmus": litmus.check, "explore": _explore}
+CHECKS = {"runner": _runner, "litmus": litmus.check, "explore": _explore, "libkws": _libkws}
 
 
 def main() -> None:
-    _run(PLAN, CHECKS)
+    _run([("debug", kernels.debug, COMMON + DEBUG),
+          ("stock", kernels.default, STOCK + COMMON + LONG)], CHECKS)
 
 
 def main_all() -> None:
-    _run([*PLAN,
-          ("stock-6.1", lambda: _stock("6.1"), COMMON),
-          ("stock-6.12-rt", lambda: _stock("6.12-rt"), COMMON),
-          ("kcsan", kernels.kcsan, COMMON),
+    every = COMMON + LONG
+    _run([("debug", kernels.debug, every + DEBUG),
+          ("stock", kernels.default, [HUGE, *STOCK, *every]),
+          ("stock-6.1", lambda: _stock("6.1"), every),
+          ("stock-6.12-rt", lambda: _stock("6.12-rt"), every),
+          ("kcsan", kernels.kcsan, [*COMMON, Boot("bare", [BARE], cpus=4)]),
           # It has neither hotplug nor suspend.
-          ("uml", kernels.uml, [boot for boot in COMMON if boot.name != "system"])], CHECKS)
+          ("uml", kernels.uml, [boot for boot in every if boot.name != "system"]),
+          ("arm64", lambda: _stock("6.12", "arm64"), every)], CHECKS)
+
+
+def _seconds() -> int:
+    minutes = os.environ.get("MINUTES") or "5"
+    if not re.fullmatch(r"\d*\.?\d+", minutes):
+        raise host.Failure(f"MINUTES={minutes} is not a number")
+    return max(round(60 * float(minutes)), 1)
 
 
 def main_torture() -> None:
-    seconds = round(60 * float(os.environ.get("MINUTES") or 5))
-    boots = [Boot(f"torture-{cpus}", [f"torture.sh {seconds}"], cpus, extra_seconds=seconds,
+    boots = [Boot(f"torture-{cpus}", [f"torture.sh {_seconds()}"], cpus, extra_seconds=_seconds(),
                   echo=True) for cpus in (2, 4, 8)]
     _run([("debug", kernels.debug, boots)], {}, at_once=len(boots))
+
+
+def main_fuzz() -> None:
+    boot = Boot("fuzz", _device(f"fuzz_test {_seconds()}"), 4, extra_seconds=_seconds(), echo=True)
+    _run([("debug", kernels.debug, [boot])], {})

@@ -1,43 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0
-/* kwsctl: the choice of a command, and what every command needs first. */
+/* kwsctl: the choice of a command. */
 
 #include <errno.h>
-#include <error.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "kwsctl.h"
 
-static const char usage[] =
-	"Usage: kwsctl COMMAND [ARGUMENT]...\n"
-	"Run batches on the kws kernel module.\n"
-	"\n"
-	"  sum [FILE]...   print SHA-256 digests, as sha256sum does\n";
+static const struct command {
+	const char *name;
+	int (*main)(int argc, char **argv);
+	const char *summary;
+} commands[] = {
+	{ "info", info_main, "show the module's version and limits" },
+	{ "ops", ops_main, "list the operations" },
+	{ "sum", sum_main, "print or check SHA-256 digests, as sha256sum does" },
+	{ "verity", verity_main, "print fs-verity digests, as fsverity digest does" },
+	{ "compress", compress_main, "compress files for zstd -d" },
+	{ "run", run_main, "run any operation on files" },
+	{}
+};
 
-int open_device(void)
+static int usage(FILE *to, int status)
 {
-	int device = kws_open();
-
-	if (device == -ENOENT || device == -ENODEV || device == -ENXIO)
-		error(EXIT_FAILURE, 0, "/dev/kws is missing; load the modules, as root: %s",
-		      "insmod kws.ko && insmod kws_ops.ko");
-	if (device < 0)
-		error(EXIT_FAILURE, -device, "cannot open /dev/kws");
-	return device;
-}
-
-void find_op(int device, const char *name, struct kws_op_query *op)
-{
-	int err = kws_find_op(device, name, op);
-
-	if (err == -ENOENT)
-		error(EXIT_FAILURE, 0, "no operation %s; load its module, as root: %s", name,
-		      "insmod kws_ops.ko");
-	if (err)
-		error(EXIT_FAILURE, -err, "cannot look up the operation %s", name);
+	fputs("Usage: kwsctl COMMAND [OPTION]... [ARGUMENT]...\n"
+	      "Run batches on the kws kernel module.\n\n", to);
+	for (const struct command *command = commands; command->name; command++)
+		fprintf(to, "  %-10s%s\n", command->name, command->summary);
+	fputs("\nEvery command takes --help and --json.\n", to);
+	return status;
 }
 
 /* Keeps a file from being opened as a standard stream. Using the stream still fails. */
@@ -46,27 +38,34 @@ static void occupy_standard_fds(void)
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		if (fcntl(fd, F_GETFD) < 0 &&
 		    open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) < 0)
-			error(EXIT_FAILURE, errno, "/dev/null");
+			fail(errno, "/dev/null");
+}
+
+static int dispatch(int argc, char **argv)
+{
+	if (argc < 1)
+		return usage(stderr, EXIT_FAILURE);
+	if (!strcmp(argv[0], "--help") || !strcmp(argv[0], "-h"))
+		return usage(stdout, EXIT_SUCCESS);
+	for (const struct command *command = commands; command->name; command++) {
+		if (!strcmp(argv[0], command->name)) {
+			/* For getopt's messages. */
+			argv[0] = "kwsctl";
+			return command->main(argc, argv);
+		}
+	}
+	fail(0, "unknown command '%s'; try kwsctl --help", argv[0]);
 }
 
 int main(int argc, char **argv)
 {
-	int status = EXIT_SUCCESS;
+	int status;
 
-	program_invocation_name = "kwsctl";
 	occupy_standard_fds();
-	if (argc < 2) {
-		fputs(usage, stderr);
-		return EXIT_FAILURE;
-	}
-	if (!strcmp(argv[1], "sum"))
-		status = sum_main(argc - 1, argv + 1);
-	else if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h"))
-		fputs(usage, stdout);
-	else
-		error(EXIT_FAILURE, 0, "unknown command '%s'; try kwsctl --help", argv[1]);
-
+	status = dispatch(argc - 1, argv + 1);
+	progress_clear();
+	json_finish();
 	if (fflush(stdout) || ferror(stdout))
-		error(EXIT_FAILURE, errno, "write error");
+		fail(errno, "write error");
 	return status;
 }

@@ -3,62 +3,99 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "kwsctl.h"
 
-static int copy_all(int from, int to)
+/* Returns 0 or a negative errno. */
+int write_all(int fd, const void *data, size_t len)
 {
-	static char buffer[1 << 16];
-	ssize_t got, put;
+	for (const char *next = data; len;) {
+		ssize_t put = write(fd, next, len);
 
-	while ((got = read(from, buffer, sizeof(buffer))) > 0) {
-		for (char *next = buffer; got; next += put, got -= put) {
-			put = write(to, next, got);
-			if (put < 0)
-				return -errno;
-		}
+		if (put < 0)
+			return -errno;
+		next += put;
+		len -= put;
 	}
-	return got < 0 ? -errno : 0;
+	return 0;
 }
 
-/* Copies the rest of @fd to a nameless file, and closes @fd. Returns an fd or a negative errno. */
-int source_spool(int fd)
+/* Copies the rest of @fd to a nameless file, and closes @fd. */
+static int spool(int fd)
 {
-	int spool, err;
-	char *path;
+	const char *directory = getenv("TMPDIR");
+	static char buffer[1 << 16];
+	int copy = -1, err = 0;
+	char *path = NULL;
+	ssize_t got;
 
-	if (asprintf(&path, "%s/kwsctl.XXXXXX", getenv("TMPDIR") ?: "/tmp") < 0) {
-		close(fd);
-		return -ENOMEM;
-	}
-	spool = mkostemp(path, O_CLOEXEC);
-	err = spool < 0 || unlink(path) ? -errno : copy_all(fd, spool);
-	if (err && spool >= 0)
-		close(spool);
+	directory = directory && *directory ? directory : "/tmp";
+	if (asprintf(&path, "%s/kwsctl.XXXXXX", directory) >= 0)
+		copy = mkostemp(path, O_CLOEXEC);
+	if (copy < 0 || unlink(path))
+		err = -errno;
+	while (!err && (got = read(fd, buffer, sizeof(buffer))) > 0)
+		err = write_all(copy, buffer, got);
+	if (err)
+		complain(-err, "cannot make a temporary copy in %s (see TMPDIR)", directory);
+	else if (got < 0)
+		err = -errno;
+	if (err && copy >= 0)
+		close(copy);
 	free(path);
 	close(fd);
-	return err ?: spool;
+	return err ?: copy;
 }
 
-/* Makes @path, or standard input for "-", the source of @item. The caller closes item->fd. */
-int source_open(const char *path, struct kws_item *item)
+static int open_path(const char *path)
 {
 	int fd = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
+
+	return fd < 0 ? -errno : fd;
+}
+
+/* Opens @path, or standard input for "-". The source starts at *@offset. */
+int source_open(const char *path, uint64_t *offset)
+{
+	int fd = open_path(path);
 	struct stat st;
 
+	*offset = 0;
+	if (fd < 0 || fstat(fd, &st) || S_ISDIR(st.st_mode))
+		return fd;
+	if (!S_ISREG(st.st_mode) && !S_ISBLK(st.st_mode))
+		return spool(fd);
+	if (!strcmp(path, "-")) {
+		/* It is read from where it stands, and used up; the module does neither. */
+		off_t start = lseek(fd, 0, SEEK_CUR);
+
+		if (start < 0 || (S_ISREG(st.st_mode) && !st.st_size) || lseek(fd, 0, SEEK_END) < 0)
+			return spool(fd);
+		*offset = start;
+	}
+	return fd;
+}
+
+/* For a source that turns out to be readable only by a process. The copy starts at 0. */
+int source_spool(const char *path, uint64_t offset)
+{
+	int fd = open_path(path);
+
 	if (fd < 0)
-		return -errno;
-	item->flags = KWS_ITEM_FILE;
-	item->len = KWS_LEN_EOF;
-	item->src = 0;
-	/* Standard input is read from where it stands, and used up; the module does neither. */
-	if (!strcmp(path, "-") || fstat(fd, &st) || !(S_ISREG(st.st_mode) || S_ISBLK(st.st_mode)))
-		fd = source_spool(fd);
-	item->fd = fd;
-	return fd < 0 ? fd : 0;
+		return fd;
+	lseek(fd, offset, SEEK_SET);
+	return spool(fd);
+}
+
+/* For the progress bar; 0 if unknown. */
+uint64_t source_size(const char *path)
+{
+	struct stat st;
+
+	if (strcmp(path, "-") ? stat(path, &st) : fstat(STDIN_FILENO, &st))
+		return 0;
+	return S_ISREG(st.st_mode) ? st.st_size : 0;
 }

@@ -4,7 +4,8 @@
  *
  * Every ioctl's struct starts with its size. A newer, longer struct is accepted if the part that
  * this kernel does not know is zero (else E2BIG). Arrays have a stride for the same purpose.
- * Unknown flags and reserved fields must be zero (else EINVAL).
+ * Unknown flags and reserved fields must be zero (else EINVAL). Structs grow only at their end, and
+ * every size from KWS_*_SIZE_VER0 on stays valid.
  */
 #ifndef _UAPI_LINUX_KWS_H
 #define _UAPI_LINUX_KWS_H
@@ -52,7 +53,7 @@ struct kws_info {
  * @id: in and out: the operation's number, which holds until it is unregistered.
  * @result_size: out: how many bytes it writes for every item, or 0 if that varies.
  * @nr_params: out: how many parameters it takes.
- * @reserved: 0.
+ * @piece_size: out: 0, or the length of the pieces of one item that workers take side by side.
  * @name: in and out: its name, with a terminating NUL.
  */
 struct kws_op_query {
@@ -61,7 +62,7 @@ struct kws_op_query {
 	__u32 id;
 	__u32 result_size;
 	__u32 nr_params;
-	__u32 reserved;
+	__u32 piece_size;
 	char name[KWS_OP_NAME_SIZE];
 };
 
@@ -174,6 +175,17 @@ struct kws_cancel {
 	__u32 size;
 	__u32 flags;
 };
+
+#define KWS_INFO_SIZE_VER0	40
+#define KWS_OP_QUERY_SIZE_VER0	56
+#define KWS_ITEM_SIZE_VER0	72
+#define KWS_RESULT_SIZE_VER0	24
+#define KWS_WAIT_SIZE_VER0	48
+#define KWS_SUBMIT_SIZE_VER0	32
+#define KWS_CANCEL_SIZE_VER0	8
+
+/* A destination of this size holds what the operation "zstd" makes of @len bytes. */
+#define KWS_ZSTD_BOUND(len)	((len) + (len) / 128 + 128)
 
 /* The numbers hold no size, so that the structs can grow. */
 #define KWS_IOC_TYPE		0xB9

@@ -1,0 +1,308 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A client's share of the workers: which step each of its lanes takes next. Everything here is
+ * decided under client->lock.
+ *
+ * However many batches a client has, only a few lanes run or block for it. Its batches take turns,
+ * and so do the flows of a batch. A flow that splits can occupy every lane.
+ */
+
+#include <linux/slab.h>
+
+#include "batch.h"
+
+/* On lanes, and on the flows of a batch. Above the CPUs, so that some can wait for the disk. */
+static unsigned int kws_share_limit(const struct kws_client *client)
+{
+	return max(2 * kws_pool_concurrency(client->pool), 4U);
+}
+
+/* A lane that finds a step recruits the next, so each cause of new steps needs only one call. */
+static void kws_share_recruit(struct kws_client *client)
+{
+	struct kws_lane *lane;
+
+	if (list_empty(&client->runnable) || client->nr_busy >= kws_share_limit(client))
+		return;
+	lane = list_first_entry(&client->idle, struct kws_lane, node);
+	list_del(&lane->node);
+	client->nr_busy++;
+	kref_get(&client->ref);
+	kws_submit(client->pool, &lane->work);
+}
+
+static struct kws_piece *kws_flow_foldable(struct kws_flow *flow)
+{
+	struct kws_piece *piece = list_first_entry_or_null(&flow->pieces, struct kws_piece, node);
+
+	return !flow->serial && piece && piece->mapped.offset == flow->folded ? piece : NULL;
+}
+
+/*
+ * A flow may always have one piece. More come from the client's allowance, which bounds what piles
+ * up behind a stalled read. A flow that is refused asks again when one of its own is folded.
+ */
+static bool kws_flow_mappable(const struct kws_flow *flow)
+{
+	const struct kws_client *client = flow->batch->client;
+
+	if (flow->exhausted)
+		return false;
+	return !flow->nr_pieces || (flow->wide && client->nr_pieces < 2 * kws_share_limit(client));
+}
+
+static bool kws_flow_ready(struct kws_flow *flow)
+{
+	if (flow->status != KWS_MORE)
+		return false;
+	return flow->op->map ? kws_flow_foldable(flow) || kws_flow_mappable(flow) : !flow->serial;
+}
+
+/* The flow is ready. */
+static void kws_flow_assign(struct kws_flow *flow, struct kws_step *step)
+{
+	*step = (struct kws_step){ KWS_STEP_UPDATE, flow->batch, .flow = flow };
+	flow->nr_lanes++;
+	list_move_tail(&flow->node, &flow->batch->flows);
+
+	step->piece = kws_flow_foldable(flow);
+	if (step->piece) {
+		step->kind = KWS_STEP_FOLD;
+		list_del(&step->piece->node);
+	} else if (flow->op->map) {
+		step->kind = KWS_STEP_MAP;
+		step->offset = flow->offered;
+		flow->offered += flow->op->piece_size;
+		flow->exhausted = flow->offered >= flow->entry->item.len;
+		flow->nr_pieces++;
+		flow->batch->client->nr_pieces++;
+		return;
+	}
+	flow->serial = true;
+}
+
+static bool kws_batch_claimable(struct kws_batch *batch)
+{
+	/* No lock: nobody writes the status of an unclaimed entry. */
+	while (batch->next < batch->count && batch->entries[batch->next].status != -EINPROGRESS)
+		batch->next++;
+	return batch->next < batch->count && batch->nr_claimed < kws_share_limit(batch->client);
+}
+
+static struct kws_flow *kws_batch_ready_flow(struct kws_batch *batch)
+{
+	struct kws_flow *flow;
+
+	list_for_each_entry(flow, &batch->flows, node)
+		if (kws_flow_ready(flow))
+			return flow;
+	return NULL;
+}
+
+/* Call after anything that can give the batch a step to take, or take its last. */
+static void kws_batch_review(struct kws_batch *batch)
+{
+	if (!kws_batch_claimable(batch) && !kws_batch_ready_flow(batch))
+		list_del_init(&batch->runnable_node);
+	else if (list_empty(&batch->runnable_node))
+		list_add_tail(&batch->runnable_node, &batch->client->runnable);
+}
+
+static bool kws_batch_assign(struct kws_batch *batch, struct kws_step *step)
+{
+	struct kws_flow *flow;
+
+	if (kws_batch_claimable(batch)) {
+		*step = (struct kws_step){ KWS_STEP_BEGIN, batch, &batch->entries[batch->next++] };
+		batch->nr_claimed++;
+		kref_get(&batch->ref);
+		return true;
+	}
+	flow = kws_batch_ready_flow(batch);
+	if (flow)
+		kws_flow_assign(flow, step);
+	return flow;
+}
+
+/* If there is no step, the lane is idle from here on, and may be submitted again at once. */
+bool kws_share_pick(struct kws_lane *lane, struct kws_step *step)
+{
+	struct kws_client *client = lane->client;
+	bool found = false;
+
+	spin_lock(&client->lock);
+	while (!found && !list_empty(&client->runnable)) {
+		struct kws_batch *batch = list_first_entry(&client->runnable, struct kws_batch,
+							   runnable_node);
+
+		list_del_init(&batch->runnable_node);
+		found = kws_batch_assign(batch, step);
+		kws_batch_review(batch);
+	}
+	if (found) {
+		kws_share_recruit(client);
+	} else {
+		list_add(&lane->node, &client->idle);
+		client->nr_busy--;
+	}
+	spin_unlock(&client->lock);
+	return found;
+}
+
+static void kws_flow_insert(struct kws_flow *flow, struct kws_piece *piece)
+{
+	struct kws_piece *before;
+
+	list_for_each_entry_reverse(before, &flow->pieces, node)
+		if (before->mapped.offset < piece->mapped.offset)
+			break;
+	list_add(&piece->node, &before->node);
+	if (piece->mapped.len < flow->op->piece_size)
+		flow->exhausted = true;
+	else
+		flow->wide = true;
+}
+
+static void kws_step_record(struct kws_step *step, int status)
+{
+	struct kws_flow *flow = step->flow;
+
+	flow->nr_lanes--;
+	if (step->kind == KWS_STEP_BEGIN)
+		list_add_tail(&flow->node, &step->batch->flows);
+	if (step->kind != KWS_STEP_MAP)
+		flow->serial = false;
+	else if (step->piece)
+		kws_flow_insert(flow, step->piece);
+	if (step->kind == KWS_STEP_FOLD) {
+		flow->folded += flow->op->piece_size;
+		flow->nr_pieces--;
+		step->batch->client->nr_pieces--;
+	}
+
+	/* A flow that was beginning has escaped kws_share_remove() and kws_share_drop_op(). */
+	if (status == KWS_MORE && list_empty(&step->batch->node))
+		status = -ECANCELED;
+	if (status == KWS_MORE && kws_op_leaving(flow->op))
+		status = -ENOENT;
+	if (flow->status == KWS_MORE)
+		flow->status = status;
+}
+
+/* Takes a flow that no lane is in out of sight. kws_flow_end() follows. */
+static void kws_flow_detach(struct kws_flow *flow)
+{
+	list_del(&flow->node);
+	flow->batch->nr_claimed--;
+	flow->batch->client->nr_pieces -= flow->nr_pieces;
+}
+
+/*
+ * The lane has taken @step. Returns true if it must take the one that is now in @step, and
+ * otherwise lets go of the batch. It may have been a lane's last use of the flow, which then ends.
+ */
+bool kws_share_finish(struct kws_step *step, int status)
+{
+	struct kws_batch *batch = step->batch;
+	struct kws_client *client = batch->client;
+	struct kws_flow *flow = step->flow;
+	bool again = false, ended = false;
+
+	spin_lock(&client->lock);
+	if (flow) {
+		kws_step_record(step, status);
+		ended = flow->status != KWS_MORE && !flow->nr_lanes;
+		/* Folding at once keeps the pieces that no allowance covers to one a lane. */
+		again = flow->status == KWS_MORE && step->kind == KWS_STEP_MAP &&
+			kws_flow_foldable(flow);
+	} else {
+		batch->nr_claimed--;
+	}
+	if (ended)
+		kws_flow_detach(flow);
+	else if (again)
+		kws_flow_assign(flow, step);
+	kws_batch_review(batch);
+	/* Otherwise this lane picks next, or is queued to. */
+	if (again)
+		kws_share_recruit(client);
+	spin_unlock(&client->lock);
+
+	if (ended) {
+		kws_flow_end(flow);
+	} else if (!flow) {
+		kws_batch_settle(batch, step->entry, status, 0);
+		kws_batch_put(batch);
+	}
+	return again;
+}
+
+/* Starts a new batch. */
+void kws_share_add(struct kws_batch *batch)
+{
+	struct kws_client *client = batch->client;
+
+	spin_lock(&client->lock);
+	list_add_tail(&batch->node, &client->batches);
+	kws_batch_review(batch);
+	kws_share_recruit(client);
+	spin_unlock(&client->lock);
+}
+
+/* Ends the flows of @op, or all of them for NULL, as soon as no lane is in them. */
+static void kws_batch_doom(struct kws_batch *batch, const struct kws_op *op, int status)
+{
+	struct kws_client *client = batch->client;
+	struct kws_flow *flow, *next;
+
+	list_for_each_entry_safe(flow, next, &batch->flows, node) {
+		if ((op && flow->op != op) || flow->status != KWS_MORE)
+			continue;
+		flow->status = status;
+		if (flow->nr_lanes)
+			continue;
+		kws_flow_detach(flow);
+		list_add_tail(&flow->node, &client->doomed);
+		/* The reaper needs the lock before it can drop this reference. */
+		if (kws_submit(client->pool, &client->reaper))
+			kref_get(&client->ref);
+	}
+	kws_batch_review(batch);
+}
+
+/* Stops a batch. Returns the first of the entries that nobody will claim. */
+unsigned int kws_share_remove(struct kws_batch *batch)
+{
+	unsigned int unclaimed;
+
+	spin_lock(&batch->client->lock);
+	unclaimed = batch->next;
+	batch->next = batch->count;
+	list_del_init(&batch->node);
+	kws_batch_doom(batch, NULL, -ECANCELED);
+	spin_unlock(&batch->client->lock);
+	return unclaimed;
+}
+
+void kws_share_drop_op(struct kws_client *client, const struct kws_op *op)
+{
+	struct kws_batch *batch;
+
+	spin_lock(&client->lock);
+	list_for_each_entry(batch, &client->batches, node)
+		kws_batch_doom(batch, op, -ENOENT);
+	kws_share_recruit(client);
+	spin_unlock(&client->lock);
+}
+
+struct kws_flow *kws_share_take_doomed(struct kws_client *client)
+{
+	struct kws_flow *flow;
+
+	spin_lock(&client->lock);
+	flow = list_first_entry_or_null(&client->doomed, struct kws_flow, node);
+	if (flow)
+		list_del(&flow->node);
+	spin_unlock(&client->lock);
+	return flow;
+}

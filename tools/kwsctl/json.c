@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Writing JSON as the results come, an object to a line. */
+
+#include <errno.h>
+#include <iconv.h>
+#include <inttypes.h>
+#include <wchar.h>
+
+#include "kwsctl.h"
+
+bool json;
+static bool in_array, first_object = true, first_member;
+
+void print_hex(const void *bytes, size_t len)
+{
+	for (const unsigned char *byte = bytes; len--; byte++) {
+		putchar_unlocked("0123456789abcdef"[*byte >> 4]);
+		putchar_unlocked("0123456789abcdef"[*byte & 15]);
+	}
+}
+
+void json_begin_array(void)
+{
+	in_array = json;
+}
+
+void json_begin(void)
+{
+	fputs(!in_array ? "{" : first_object ? "[\n{" : ",\n{", stdout);
+	first_object = false;
+	first_member = true;
+}
+
+void json_end(void)
+{
+	fputs(in_array ? "}" : "}\n", stdout);
+}
+
+void json_finish(void)
+{
+	if (in_array)
+		puts(first_object ? "[]" : "\n]");
+}
+
+static void json_key(const char *key, const char *suffix)
+{
+	printf("%s\"%s%s\": ", first_member ? "" : ", ", key, suffix);
+	first_member = false;
+}
+
+static void json_hex_value(const void *bytes, size_t len)
+{
+	putchar('"');
+	print_hex(bytes, len);
+	putchar('"');
+}
+
+void json_hex(const char *key, const void *bytes, size_t len)
+{
+	json_key(key, "");
+	json_hex_value(bytes, len);
+}
+
+void json_number(const char *key, uint64_t number)
+{
+	json_key(key, "");
+	printf("%" PRIu64, number);
+}
+
+/* The length of the UTF-8 character at @text, or 0 if there is none. */
+static size_t character_length(const char *text)
+{
+	static iconv_t decoder;
+	size_t left = strnlen(text, 4), room = sizeof(wchar_t);
+	char *from = (char *)text, *to;
+	wchar_t character;
+
+	decoder = decoder ?: iconv_open("WCHAR_T", "UTF-8");
+	if (decoder == (iconv_t)-1)
+		fail(errno, "cannot decode UTF-8");
+	to = (char *)&character;
+	iconv(decoder, &from, &left, &to, &room);
+	return !room && character <= 0x10ffff ? from - text : 0;
+}
+
+/* A name need not be UTF-8. Its other bytes become U+FFFD, and KEY_hex then has all of them. */
+void json_text(const char *key, const char *text)
+{
+	bool lossy = false;
+	size_t len;
+
+	json_key(key, "");
+	putchar('"');
+	for (const char *next = text; *next; next += len ?: 1) {
+		len = character_length(next);
+		lossy |= !len;
+		if (!len)
+			fputs("\\ufffd", stdout);
+		else if ((unsigned char)*next < ' ' || *next == 0x7f)
+			printf("\\u%04x", *next);
+		else
+			printf("%s%.*s", strchr("\"\\", *next) ? "\\" : "", (int)len, next);
+	}
+	putchar('"');
+	if (lossy) {
+		json_key(key, "_hex");
+		json_hex_value(text, strlen(text));
+	}
+}
