@@ -7,7 +7,8 @@
 #   make torture [MINUTES=] random calls with a ledger, at 2, 4 and 8 CPUs together
 #   make fuzz [MINUTES=]    random ioctls on the debug kernel
 #   make coverage           which lines of kmod/ the tests reach
-#   make bench              kws beside the kernel's facilities, in a guest
+#   make bench [ONLY=]      kws beside the kernel's facilities, in guests
+#   make bench-modules      the same for your own machine: see docs/performance.md
 #   make theory             what the theory of work stealing claims, measured and plotted
 #   make lint               the linters and type checkers
 #   make mutate             break the code in many ways, and check that a test notices each
@@ -20,7 +21,7 @@ TOOL_FLAGS := -Wall -Wextra -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iuapi -Itools/
 
 GUEST_TARGETS := demo test test-all torture fuzz coverage bench theory lint mutate
 
-.PHONY: all modules tools clean $(GUEST_TARGETS)
+.PHONY: all modules bench-modules tools clean $(GUEST_TARGETS)
 
 all: modules tools
 
@@ -31,6 +32,9 @@ modules:
 		echo "No kernel headers in $(HEADERS): install them, or name them with KDIR=." >&2; \
 		exit 1; }
 	$(MAKE) -C "$(HEADERS)" M="$(CURDIR)" modules
+
+bench-modules: export KWS_EXTRA := selftests/workloads/ selftests/bench/
+bench-modules: modules
 
 tools/%.o: tools/%.c $(wildcard tools/*/*.h) uapi/linux/kws.h
 	$(CC) $(TOOL_FLAGS) $(CPPFLAGS) $(CFLAGS) -fPIC -c -o $@ $<

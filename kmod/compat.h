@@ -20,4 +20,21 @@
 #define kws_crc32c crc32c
 #endif
 
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 13, 0)
+#define kws_hrtimer_setup(timer, fn, mode)			\
+	do {							\
+		hrtimer_init(timer, CLOCK_MONOTONIC, mode);	\
+		(timer)->function = fn;				\
+	} while (0)
+#else
+#define kws_hrtimer_setup(timer, fn, mode) hrtimer_setup(timer, fn, CLOCK_MONOTONIC, mode)
+#endif
+
+/* A workqueue was per-CPU unless it said otherwise. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 17, 0)
+#define KWS_WQ_PERCPU 0
+#else
+#define KWS_WQ_PERCPU WQ_PERCPU
+#endif
+
 #endif /* KWS_COMPAT_H */

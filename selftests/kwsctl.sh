@@ -142,6 +142,7 @@ more_files_than_descriptors() {
 		echo "$i" >"$i"
 	done
 	agrees 0 ./*
+	printf '%s\n' ./* | xargs -P3 -n200 kwsctl sum | sort -k2 | cmp - /tmp/expected
 	ulimit -n 12
 	kwsctl sum ./* | cmp - /tmp/expected
 }

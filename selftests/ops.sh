@@ -63,8 +63,16 @@ compress_never_overwrites() {
 	[ "$(cat a.zst)" = old ]
 	[ "$(stat -c %a b.zst)" = 600 ]
 	exits 1 kwsctl compress -f -o a a
+	# shellcheck disable=SC2094
+	exits 1 kwsctl compress -c a >>a
+	ln -s /proc/self/fd/1 /tmp/stdout
+	kwsctl compress -f -o /tmp/stdout a >/tmp/packed
+	[ -L /tmp/stdout ]
+	[ "$(/ref/zstd -dc /tmp/packed)" = new ]
+	chown 0:7 a && chmod 640 a
 	kwsctl compress -f a
 	[ "$(/ref/zstd -dc a.zst)" = new ]
+	[ "$(stat -c %a:%g a.zst)" = 640:7 ]
 	kwsctl compress -f -o /dev/null a
 	[ -c /dev/null ]
 	[ "$(find . | sort | xargs)" = '. ./a ./a.zst ./b ./b.zst ./c ./c.zst' ]

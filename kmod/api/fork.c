@@ -13,7 +13,7 @@ static long kws_fork_call(struct kws_worker *worker, long (*fn)(struct kws_ctx *
 		.deque = &worker->deque,
 		.demand = &worker->pool->demand,
 		.scope = worker->scope,
-		.task_flags = &current->flags,
+		.task = current,
 		.stack_end = worker->stack_end,
 		.map = map,
 	};

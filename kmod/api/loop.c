@@ -45,10 +45,12 @@ static bool kws_plan_stopped(const struct kws_plan *plan)
 /* The length of the next piece, when @left indices remain. */
 static u64 kws_piece_length(const struct kws_share *share, u64 left)
 {
-	if (share->plan->grain)
-		return min(share->plan->grain, left);
+	const struct kws_plan *plan = share->plan;
+
+	if (plan->grain)
+		return min(plan->grain, left);
 	/* The past says little about a skewed body, so most of the rest stays up for stealing. */
-	return clamp_t(u64, left / 8, 1, share->length);
+	return clamp_t(u64, min(left / 8, (plan->end - plan->begin) / 512), 1, share->length);
 }
 
 static void kws_piece_done(struct kws_share *share, u64 length, int err)

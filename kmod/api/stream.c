@@ -15,7 +15,10 @@
 #include "../sched/wait.h"
 
 /* How many items a worker runs before it lets other jobs have a turn. */
-#define KWS_STREAM_BURST	8
+#define KWS_STREAM_BURST	16
+
+/* A window with at least so many slots for each CPU is refilled a quarter at a time. */
+#define KWS_STREAM_DEEP		16
 
 struct kws_runner {
 	struct list_head node;
@@ -28,24 +31,33 @@ struct kws_sleeper {
 	struct kws_latch latch;
 };
 
+static noinline void kws_stream_queue_pump(struct kws_stream *stream)
+{
+	stream->pump_queued = true;
+	kws_queue(stream->pool, kws_current_worker(), &stream->pump);
+}
+
 /* Queues the pump if an item waits for it, and drops the lock. Others rely on it from then on. */
-static void kws_stream_unlock(struct kws_stream *stream, unsigned long flags)
+static __always_inline void kws_stream_unlock(struct kws_stream *stream, unsigned long flags)
 	__releases(&stream->lock)
 {
-	if (!stream->pump_queued && !list_empty(&stream->waiting)) {
-		stream->pump_queued = true;
-		kws_queue(stream->pool, kws_current_worker(), &stream->pump);
-	}
+	if (unlikely(!stream->pump_queued && stream->waiting))
+		kws_stream_queue_pump(stream);
 	raw_spin_unlock_irqrestore(&stream->lock, flags);
 }
 
-static bool kws_stream_admit(struct kws_stream *stream, struct kws_stream_item *item)
+static inline bool kws_stream_admit(struct kws_stream *stream, struct kws_stream_item *item)
 {
 	if (stream->used == stream->window)
 		return false;
 	stream->used++;
-	item->ran = false;
-	list_add_tail(&item->node, &stream->waiting);
+	*item = (struct kws_stream_item){};
+	if (stream->oldest)
+		stream->newest->next = item;
+	else
+		stream->oldest = item;
+	stream->newest = item;
+	stream->waiting = stream->waiting ?: item;
 	return true;
 }
 
@@ -56,7 +68,8 @@ static void kws_stream_vacate(struct kws_stream *stream, unsigned long *flags)
 	void (*room)(struct kws_stream *stream) = stream->room_owed ? stream->room : NULL;
 	struct kws_sleeper *sleeper;
 
-	stream->used--;
+	if (--stream->used == stream->window - stream->window / 4 && stream->napper)
+		wake_up_process(stream->napper);
 	/* Sleepers get every other slot. room() then follows a later commit. */
 	stream->sleepers_turn = !stream->sleepers_turn && !list_empty(&stream->submitters);
 	if (room && !stream->sleepers_turn) {
@@ -80,9 +93,8 @@ static void kws_stream_commit(struct kws_stream *stream, struct kws_worker *work
 	struct kws_stream_item *item;
 
 	stream->committing = true;
-	while ((item = list_first_entry_or_null(&stream->started, struct kws_stream_item, node)) &&
-	       item->ran) {
-		list_del(&item->node);
+	while ((item = stream->oldest) && item->ran) {
+		stream->oldest = item->next;
 		kws_stream_unlock(stream, *flags);
 		WRITE_ONCE(worker->callback, stream->commit);
 		stream->commit(item);
@@ -96,7 +108,8 @@ static void kws_stream_commit(struct kws_stream *stream, struct kws_worker *work
 
 static bool kws_stream_idle(const struct kws_stream *stream)
 {
-	return !stream->used && !stream->pump_queued && list_empty(&stream->runners);
+	return !stream->used && !stream->pump_queued && list_empty(&stream->runners) &&
+	       !stream->napper;
 }
 
 static void kws_stream_pump(struct kws_job *job, struct kws_worker *worker)
@@ -116,11 +129,10 @@ static void kws_stream_pump(struct kws_job *job, struct kws_worker *worker)
 	stream->pump_queued = false;
 	list_add(&runner.node, &stream->runners);
 
-	while (burst-- && !list_empty(&stream->waiting) && !READ_ONCE(worker->pool->frozen)) {
-		struct kws_stream_item *item = list_first_entry(&stream->waiting,
-								struct kws_stream_item, node);
+	while (burst-- && stream->waiting && !READ_ONCE(worker->pool->frozen)) {
+		struct kws_stream_item *item = stream->waiting;
 
-		list_move_tail(&item->node, &stream->started);
+		stream->waiting = item->next;
 		kws_stream_unlock(stream, flags);
 		WRITE_ONCE(worker->callback, stream->run);
 		stream->run(item);
@@ -128,6 +140,8 @@ static void kws_stream_pump(struct kws_job *job, struct kws_worker *worker)
 		item->ran = true;
 		if (!stream->committing)
 			kws_stream_commit(stream, worker, &flags);
+		if (unlikely(need_resched()))
+			break;
 	}
 
 	list_del(&runner.node);
@@ -150,8 +164,6 @@ void __kws_stream_init(struct kws_stream *stream, struct kws_pool *pool, unsigne
 	*stream = (struct kws_stream){ pool, run, commit, window, .pump.run = kws_stream_pump };
 	lockdep_init_map(&stream->map, name, key, 0);
 	raw_spin_lock_init(&stream->lock);
-	INIT_LIST_HEAD(&stream->waiting);
-	INIT_LIST_HEAD(&stream->started);
 	INIT_LIST_HEAD(&stream->runners);
 	INIT_LIST_HEAD(&stream->submitters);
 	INIT_LIST_HEAD(&stream->drainers);
@@ -204,6 +216,24 @@ static int kws_stream_sleep(struct kws_stream *stream, struct list_head *list,
 	return 0;
 }
 
+/*
+ * A producer that is woken for every free slot spends its time switching. So it first waits for
+ * many, but briefly: the items in the window may be waiting for its next one.
+ */
+static void kws_stream_nap(struct kws_stream *stream, unsigned long *flags)
+	__must_hold(&stream->lock)
+{
+	if (stream->used < stream->window || stream->napper || !list_empty(&stream->submitters) ||
+	    stream->window < KWS_STREAM_DEEP * kws_pool_concurrency(stream->pool))
+		return;
+	stream->napper = current;
+	__set_current_state(TASK_UNINTERRUPTIBLE);
+	raw_spin_unlock_irqrestore(&stream->lock, *flags);
+	schedule_timeout(1);
+	raw_spin_lock_irqsave(&stream->lock, *flags);
+	stream->napper = NULL;
+}
+
 int kws_stream_submit_wait(struct kws_stream *stream, struct kws_stream_item *item)
 {
 	unsigned long flags;
@@ -211,6 +241,7 @@ int kws_stream_submit_wait(struct kws_stream *stream, struct kws_stream_item *it
 	might_sleep();
 	kws_hold_wait(&stream->map);
 	raw_spin_lock_irqsave(&stream->lock, flags);
+	kws_stream_nap(stream, &flags);
 	if (!list_empty(&stream->submitters) || !kws_stream_admit(stream, item))
 		return kws_stream_sleep(stream, &stream->submitters, item, flags);
 	kws_stream_unlock(stream, flags);

@@ -16,7 +16,8 @@ static void kws_batch_drop_files(struct kws_batch *batch, unsigned int from)
 	for (; from < batch->count; from++) {
 		if (batch->entries[from].file)
 			fput(batch->entries[from].file);
-		cond_resched();
+		if (need_resched())
+			cond_resched();
 	}
 }
 
@@ -47,8 +48,9 @@ static int kws_entry_prepare(struct kws_entry *entry)
 	bool to_eof = item->len == KWS_LEN_EOF;
 	struct file *file;
 
-	if ((item->flags & ~KWS_ITEM_FILE) || item->reserved ||
-	    (to_eof && !(item->flags & KWS_ITEM_FILE)))
+	if ((item->flags & ~KWS_ITEM_FILE) || item->reserved)
+		return -EINVAL;
+	if (!(item->flags & KWS_ITEM_FILE) && (to_eof || (item->fd && item->fd != -1)))
 		return -EINVAL;
 	if (!to_eof && item->len > KWS_MAX_LENGTH)
 		return -EFBIG;
@@ -66,27 +68,41 @@ static int kws_entry_prepare(struct kws_entry *entry)
 	return -EINPROGRESS;
 }
 
+static int kws_item_get(struct kws_item *item, const void __user *from, u32 stride)
+{
+	int err = 0;
+
+	if (stride != sizeof(*item)) {
+		err = copy_struct_from_user(item, sizeof(*item), from, stride);
+		if (err != -E2BIG)
+			return err;
+	}
+	/* An item that is refused for its unknown fields still needs its cookie. */
+	return copy_from_user(item, from, sizeof(*item)) ? -EFAULT : err;
+}
+
 static int kws_batch_load(struct kws_batch *batch, const struct kws_submit *submit)
 {
 	const char __user *from = u64_to_user_ptr(submit->items);
 
-	batch->entries = kvcalloc(submit->count, sizeof(*batch->entries), KWS_GFP);
+	batch->entries = kvmalloc_array(submit->count, sizeof(*batch->entries), KWS_GFP);
 	if (!batch->entries)
 		return -ENOMEM;
 	for (; batch->count < submit->count; from += submit->stride) {
-		struct kws_entry *entry = &batch->entries[batch->count++];
-		int err = copy_struct_from_user(&entry->item, sizeof(entry->item), from,
-						submit->stride);
+		struct kws_entry *entry = &batch->entries[batch->count];
+		int err = kws_item_get(&entry->item, from, submit->stride);
 
-		/* An item that is refused for its unknown fields still needs its cookie. */
-		if (err == -EFAULT || (err && copy_from_user(&entry->item, from,
-							     sizeof(entry->item))))
-			return -EFAULT;
+		if (err == -EFAULT)
+			return err;
+		entry->file = NULL;
+		entry->length = 0;
 		entry->status = err ?: kws_entry_prepare(entry);
+		batch->count++;
 		batch->done += entry->status != -EINPROGRESS;
 		if (fatal_signal_pending(current))
 			return -EINTR;
-		cond_resched();
+		if (need_resched())
+			cond_resched();
 	}
 	return 0;
 }
@@ -120,13 +136,14 @@ struct kws_batch *kws_batch_create(struct kws_client *client, const struct kws_s
 	return batch;
 }
 
-/* The entry has been claimed, and has ended. */
+/* On a worker. The entry has been claimed, and has ended. */
 void kws_batch_settle(struct kws_batch *batch, struct kws_entry *entry, int status, u64 length)
 {
 	bool last = false;
 
+	/* A thread's fput() is put off, and whoever sees the status may want to unmount. */
 	if (entry->file)
-		fput(entry->file);
+		__fput_sync(entry->file);
 	spin_lock(&batch->lock);
 	if (!batch->cancelled) {
 		entry->status = status;

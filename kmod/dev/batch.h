@@ -28,13 +28,17 @@ struct kws_buffer {
 struct kws_lane {
 	struct kws_work work;
 	struct kws_client *client;	/* constant */
-	struct list_head node;		/* client->lock while idle; kws_suspend_lock while held */
+	struct list_head node;		/* the lock of its list: idle, over quota or suspended */
 	struct kws_buffer input, scratch;
+	/* What the last step's flow has left for the next step: its memory, and a reference. */
+	struct kws_buffer spare;
+	struct kws_op *op;
 };
 
 struct kws_client {
 	struct kref ref;		/* the fd's, each batch's, and each queued work item's */
 	struct kws_pool *pool;
+	struct kws_quota *quota;
 	atomic_t nr_batches;
 	struct notifier_block op_watcher;
 	struct kws_work reaper;		/* ends the flows on @doomed; never reads a source */
@@ -44,6 +48,7 @@ struct kws_client {
 	struct list_head runnable;	/* those that may have a step to take, in turn */
 	struct list_head doomed;
 	struct list_head idle;		/* lanes */
+	unsigned int limit;		/* on busy lanes, and on the flows of a batch */
 	unsigned int nr_busy;		/* lanes that are not idle */
 	unsigned int nr_pieces;		/* handed out and not yet folded */
 	struct kws_lane lanes[];
@@ -96,6 +101,7 @@ struct kws_flow {
 	struct kws_batch *batch;
 	struct kws_entry *entry;
 	struct kws_op *op;
+	size_t size;			/* of this allocation */
 
 	/* They belong to the lane that has set @serial. */
 	bool begun;			/* op->init has succeeded */
@@ -140,7 +146,8 @@ void kws_client_put(struct kws_client *client);
 
 /* flow.c */
 int kws_step_take(struct kws_lane *lane, struct kws_step *step, long *budget);
-void kws_flow_end(struct kws_flow *flow);
+void kws_flow_end(struct kws_flow *flow, struct kws_lane *lane);
+void kws_lane_drop_op(struct kws_lane *lane);
 
 /* io.c */
 struct file *kws_source_open(const struct kws_item *item);
@@ -150,12 +157,18 @@ int kws_result_write(struct kws_op_call *call, const void *data, size_t len);
 /* lane.c */
 void kws_lane_run(struct kws_work *work);
 
+/* quota.c */
+struct kws_quota *kws_quota_get(void);
+void kws_quota_put(struct kws_quota *quota);
+bool kws_quota_enter(struct kws_lane *lane);
+void kws_quota_leave(struct kws_quota *quota);
+
 /* share.c */
 void kws_share_add(struct kws_batch *batch);
 unsigned int kws_share_remove(struct kws_batch *batch);
 void kws_share_drop_op(struct kws_client *client, const struct kws_op *op);
 bool kws_share_pick(struct kws_lane *lane, struct kws_step *step);
-bool kws_share_finish(struct kws_step *step, int status);
+bool kws_share_finish(struct kws_lane *lane, struct kws_step *step, int status, bool go_on);
 struct kws_flow *kws_share_take_doomed(struct kws_client *client);
 
 /* suspend.c */

@@ -29,7 +29,8 @@ static int kws_wait_get(struct kws_wait *wait, const void __user *arg, u32 nr_it
 
 	if (err)
 		return err;
-	if ((wait->flags & ~KWS_WAIT_DEADLINE) || wait->count > nr_items)
+	if ((wait->flags & ~KWS_WAIT_DEADLINE) || wait->count > nr_items ||
+	    (wait->deadline_ns && !(wait->flags & KWS_WAIT_DEADLINE)))
 		return -EINVAL;
 	if (!wait->count)
 		return 0;
@@ -69,24 +70,35 @@ static int kws_batch_sleep(struct kws_batch *batch, const struct kws_wait *wait)
 	return kws_batch_finished(batch) ? 0 : err;
 }
 
+static void kws_results_get(struct kws_batch *batch, struct kws_result *results, u32 first,
+			    u32 count)
+{
+	const struct kws_entry *entry = &batch->entries[first];
+
+	spin_lock(&batch->lock);
+	for (; count--; entry++) {
+		bool cancelled = entry->status == -EINPROGRESS && batch->cancelled;
+
+		*results++ = (struct kws_result){
+			entry->item.cookie, entry->length, cancelled ? -ECANCELED : entry->status,
+		};
+	}
+	spin_unlock(&batch->lock);
+}
+
 static int kws_results_put(struct kws_batch *batch, const struct kws_wait *wait)
 {
 	size_t known = min_t(size_t, sizeof(struct kws_result), wait->stride);
 	char __user *to = u64_to_user_ptr(wait->results);
-	u32 i;
+	struct kws_result results[16];
+	u32 i, count;
 
-	for (i = 0; i < wait->count; i++, to += wait->stride) {
-		const struct kws_entry *entry = &batch->entries[i];
-		struct kws_result result = { .cookie = entry->item.cookie };
-
-		spin_lock(&batch->lock);
-		result.length = entry->length;
-		result.status = entry->status;
-		if (result.status == -EINPROGRESS && batch->cancelled)
-			result.status = -ECANCELED;
-		spin_unlock(&batch->lock);
-
-		if (copy_to_user(to, &result, known) ||
+	for (i = 0; i < wait->count; i += count, to += count * wait->stride) {
+		/* Several at once, unless the caller's struct has another size. */
+		count = wait->stride == sizeof(*results) ?
+			min_t(u32, wait->count - i, ARRAY_SIZE(results)) : 1;
+		kws_results_get(batch, results, i, count);
+		if (copy_to_user(to, results, count * known) ||
 		    (wait->stride > known && clear_user(to + known, wait->stride - known)))
 			return -EFAULT;
 		cond_resched();
@@ -136,14 +148,16 @@ static __poll_t kws_batch_poll(struct file *file, poll_table *table)
 	return kws_batch_finished(batch) ? EPOLLIN | EPOLLRDNORM : 0;
 }
 
-/* The submitter's exit or exec cancels, though another process may keep the fd. */
+/*
+ * The submitter may free its buffers after a close, and cannot know whether a child that some
+ * library has forked still has the fd. Exit and exec close too; the end of one thread does not count.
+ */
 static int kws_batch_flush(struct file *file, fl_owner_t owner)
 {
 	struct kws_batch *batch = file->private_data;
 
 	if (task_tgid(current) == batch->process &&
-	    (current->in_execve || ((current->flags & PF_EXITING) &&
-				    !atomic_read(&current->signal->live))))
+	    (!(current->flags & PF_EXITING) || !atomic_read(&current->signal->live)))
 		kws_batch_cancel(batch);
 	return 0;
 }

@@ -18,7 +18,7 @@ static void kws_client_reap(struct kws_work *work)
 	struct kws_flow *flow;
 
 	while ((flow = kws_share_take_doomed(client))) {
-		kws_flow_end(flow);
+		kws_flow_end(flow, NULL);
 		cond_resched();
 	}
 	kws_client_put(client);
@@ -26,13 +26,18 @@ static void kws_client_reap(struct kws_work *work)
 
 struct kws_client *kws_client_create(struct kws_pool *pool)
 {
-	/* The pool may grow, so as many as kws_share_limit() could allow. */
+	/* The pool may grow, so as many as client->limit could allow. */
 	unsigned int nr_lanes = max(2 * num_possible_cpus(), 4U);
 	struct kws_client *client = kvzalloc(struct_size(client, lanes, nr_lanes), KWS_GFP);
 	struct kws_lane *lane;
 
 	if (!client)
 		return NULL;
+	client->quota = kws_quota_get();
+	if (!client->quota) {
+		kvfree(client);
+		return NULL;
+	}
 	kref_init(&client->ref);
 	client->pool = pool;
 	kws_work_init(&client->reaper, kws_client_reap);
@@ -56,6 +61,7 @@ static void kws_client_free(struct kref *ref)
 	struct kws_client *client = container_of(ref, struct kws_client, ref);
 
 	kws_op_unwatch(&client->op_watcher);
+	kws_quota_put(client->quota);
 	kvfree(client);
 }
 

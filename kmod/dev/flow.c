@@ -18,7 +18,7 @@ static int kws_op_status(int err)
 }
 
 /* Returns false if there is no memory. The contents are lost. */
-static bool kws_buffer_reserve(struct kws_buffer *buffer, size_t size)
+static inline bool kws_buffer_reserve(struct kws_buffer *buffer, size_t size)
 {
 	if (size <= buffer->size)
 		return true;
@@ -136,36 +136,65 @@ static int kws_item_check(const struct kws_item *item, const struct kws_op *op)
 }
 
 /* Takes the operation's reference over. The calling lane is in the flow, in a serial step. */
-static struct kws_flow *kws_flow_create(const struct kws_step *step, struct kws_op *op)
+static struct kws_flow *kws_flow_create(struct kws_lane *lane, const struct kws_step *step,
+					struct kws_op *op)
 {
-	struct kws_flow *flow = kvzalloc(size_add(sizeof(*flow), op->state_size), KWS_GFP);
+	size_t size = size_add(sizeof(struct kws_flow), op->state_size);
+	struct kws_flow *flow;
 
-	if (!flow)
+	if (!kws_buffer_reserve(&lane->spare, size))
 		return NULL;
-	flow->call.state = flow->state;
+	flow = lane->spare.data;
+	*flow = (struct kws_flow){
+		.call = { .state = flow->state, .write = kws_result_write },
+		.batch = step->batch,
+		.entry = step->entry,
+		.op = op,
+		.size = lane->spare.size,
+		.status = KWS_MORE,
+		.nr_lanes = 1,
+		.serial = true,
+		.wide = step->entry->item.len != KWS_LEN_EOF,
+	};
+	lane->spare = (struct kws_buffer){};
+	if (op->state_size)
+		memset(flow->state, 0, op->state_size);
 	memcpy(flow->call.params, step->entry->item.params, sizeof(flow->call.params));
-	flow->call.write = kws_result_write;
-	flow->batch = step->batch;
-	flow->entry = step->entry;
-	flow->op = op;
-	flow->status = KWS_MORE;
-	flow->nr_lanes = 1;
-	flow->serial = true;
-	flow->wide = step->entry->item.len != KWS_LEN_EOF;
+	INIT_LIST_HEAD(&flow->node);
 	INIT_LIST_HEAD(&flow->pieces);
 	return flow;
 }
 
+void kws_lane_drop_op(struct kws_lane *lane)
+{
+	if (lane->op)
+		kws_op_put(lane->op);
+	lane->op = NULL;
+}
+
+/* Returns a reference, or NULL. The lane keeps none, since its step may stall. */
+static struct kws_op *kws_lane_get_op(struct kws_lane *lane, u32 id)
+{
+	struct kws_op *op = lane->op;
+
+	if (op && kws_op_id(op) == id && !kws_op_leaving(op)) {
+		lane->op = NULL;
+		return op;
+	}
+	kws_lane_drop_op(lane);
+	return kws_op_get(id);
+}
+
 static int kws_flow_begin(struct kws_lane *lane, struct kws_step *step, long *budget)
 {
-	struct kws_op *op = kws_op_get(step->entry->item.op);
+	struct kws_op *op = kws_lane_get_op(lane, step->entry->item.op);
 	struct kws_flow *flow;
 	int err;
 
 	if (!op)
 		return -ENOENT;
 	err = kws_item_check(&step->entry->item, op);
-	flow = err ? NULL : kws_flow_create(step, op);
+	flow = err ? NULL : kws_flow_create(lane, step, op);
 	if (!flow) {
 		kws_op_put(op);
 		return err ?: -ENOMEM;
@@ -182,9 +211,10 @@ static int kws_flow_begin(struct kws_lane *lane, struct kws_step *step, long *bu
 /* Returns KWS_MORE or the entry's status, and takes the bytes that it moved from @budget. */
 int kws_step_take(struct kws_lane *lane, struct kws_step *step, long *budget)
 {
-	switch (step->kind) {
-	case KWS_STEP_BEGIN:
+	if (step->kind == KWS_STEP_BEGIN)
 		return kws_flow_begin(lane, step, budget);
+	kws_lane_drop_op(lane);
+	switch (step->kind) {
 	case KWS_STEP_UPDATE:
 		return kws_flow_update(lane, step->flow, budget);
 	case KWS_STEP_MAP:
@@ -194,8 +224,8 @@ int kws_step_take(struct kws_lane *lane, struct kws_step *step, long *budget)
 	}
 }
 
-/* The flow has been detached, and is the caller's alone. */
-void kws_flow_end(struct kws_flow *flow)
+/* The flow has been detached, and is the caller's alone. @lane is the caller's, or NULL. */
+void kws_flow_end(struct kws_flow *flow, struct kws_lane *lane)
 {
 	struct kws_piece *piece, *next;
 
@@ -203,8 +233,14 @@ void kws_flow_end(struct kws_flow *flow)
 		kvfree(piece);
 	if (flow->begun && flow->op->release)
 		flow->op->release(&flow->call);
-	kws_op_put(flow->op);
+	if (lane)
+		lane->op = flow->op;
+	else
+		kws_op_put(flow->op);
 	kws_batch_settle(flow->batch, flow->entry, flow->status, flow->written);
 	kws_batch_put(flow->batch);
-	kvfree(flow);
+	if (lane && !lane->spare.data)
+		lane->spare = (struct kws_buffer){ flow, flow->size };
+	else
+		kvfree(flow);
 }

@@ -7,12 +7,26 @@
 #include <linux/kthread.h>
 #include <linux/pagemap.h>
 #include <linux/sched/mm.h>
+#include <linux/sched/task.h>
 #include <linux/uaccess.h>
 
 #include "batch.h"
 
 /* How often a page that was just faulted in may fail again before the write gives up. */
 #define KWS_FAULT_RETRIES	16
+
+/* Whether a worker would get what the calling process does. */
+static bool kws_worker_can_read(struct file *file)
+{
+	/* kernel_read() logs the first two; direct I/O cannot use every kernel buffer. */
+	if (!file->f_op->read_iter || file->f_op->read || (file->f_flags & O_DIRECT))
+		return false;
+	if (!(file->f_mode & FMODE_PREAD))
+		return false;
+	/* procfs and kernfs, which have this flag, answer for the namespaces of whoever reads. */
+	return !(file_inode(file)->i_sb->s_iflags & SB_I_NOEXEC) ||
+	       current->nsproxy == init_task.nsproxy;
+}
 
 /* In the submitter's context. Returns a reference. */
 struct file *kws_source_open(const struct kws_item *item)
@@ -28,10 +42,7 @@ struct file *kws_source_open(const struct kws_item *item)
 		err = -EBADF;
 	else if (S_ISDIR(mode))
 		err = -EISDIR;
-	else if (!S_ISREG(mode) && !S_ISBLK(mode))
-		err = -EOPNOTSUPP;
-	/* kernel_read() logs the first two; direct I/O cannot use every kernel buffer. */
-	else if (!file->f_op->read_iter || file->f_op->read || (file->f_flags & O_DIRECT))
+	else if ((!S_ISREG(mode) && !S_ISBLK(mode)) || !kws_worker_can_read(file))
 		err = -EOPNOTSUPP;
 	else
 		return file;

@@ -14,33 +14,37 @@
 /* What a step counts for at least, so that a chunk of empty entries ends too. */
 #define KWS_STEP_COST	SZ_4K
 
-static void kws_lane_step(struct kws_lane *lane, struct kws_step *step, long *budget)
+static int kws_lane_step(struct kws_lane *lane, struct kws_step *step, long *budget)
 {
 	struct kws_batch *batch = step->batch;
+	struct mem_cgroup *memcg;
 	int status;
 
-	/* The submitter has gone, having passed the fd on and closed its own. */
+	if (need_resched())
+		cond_resched();
+	/* The submitter has gone without closing the fd, whose table another process shares. */
 	if (!atomic_read(&batch->mm->mm_users) && !READ_ONCE(batch->cancelled))
 		kws_batch_cancel(batch);
-	do {
-		struct mem_cgroup *memcg = set_active_memcg(batch->memcg);
-
-		status = kws_step_take(lane, step, budget);
-		set_active_memcg(memcg);
-	} while (kws_share_finish(step, status));
+	memcg = set_active_memcg(batch->memcg);
+	status = kws_step_take(lane, step, budget);
+	set_active_memcg(memcg);
+	*budget -= KWS_STEP_COST;
+	return status;
 }
 
 /* Returns false if the lane has gone idle. */
 static bool kws_lane_chunk(struct kws_lane *lane)
 {
+	long budget = KWS_CHUNK;
 	struct kws_step step;
-	long budget;
+	int status;
 
-	for (budget = KWS_CHUNK; budget >= KWS_CHUNK_REST; budget -= KWS_STEP_COST) {
+	while (budget >= KWS_CHUNK_REST) {
 		if (!kws_share_pick(lane, &step))
 			return false;
-		kws_lane_step(lane, &step, &budget);
-		cond_resched();
+		do {
+			status = kws_lane_step(lane, &step, &budget);
+		} while (kws_share_finish(lane, &step, status, budget >= KWS_CHUNK_REST));
 	}
 	return true;
 }
@@ -54,12 +58,20 @@ static void kws_buffer_free(struct kws_buffer *buffer)
 void kws_lane_run(struct kws_work *work)
 {
 	struct kws_lane *lane = container_of(work, struct kws_lane, work);
+	struct kws_quota *quota = lane->client->quota;
 	bool more;
 
-	if (!kws_suspend_enter(lane))
+	if (!kws_quota_enter(lane))
 		return;
+	/* The lane keeps its client alive, and cannot run again before this call returns. */
+	if (!kws_suspend_enter(lane)) {
+		kws_quota_leave(quota);
+		return;
+	}
 	more = kws_lane_chunk(lane);
+	kws_lane_drop_op(lane);
 	kws_suspend_leave();
+	kws_quota_leave(quota);
 	if (more) {
 		kws_submit_on(lane->client->pool, -1, work);
 		return;
@@ -67,5 +79,6 @@ void kws_lane_run(struct kws_work *work)
 	/* It may have been recruited again, but a work item is not re-entered. */
 	kws_buffer_free(&lane->input);
 	kws_buffer_free(&lane->scratch);
+	kws_buffer_free(&lane->spare);
 	kws_client_put(lane->client);
 }

@@ -4,25 +4,19 @@
  * decided under client->lock.
  *
  * However many batches a client has, only a few lanes run or block for it. Its batches take turns,
- * and so do the flows of a batch. A flow that splits can occupy every lane.
+ * and so do the flows of a batch. A flow that splits can occupy all lanes but one.
  */
 
 #include <linux/slab.h>
 
 #include "batch.h"
 
-/* On lanes, and on the flows of a batch. Above the CPUs, so that some can wait for the disk. */
-static unsigned int kws_share_limit(const struct kws_client *client)
-{
-	return max(2 * kws_pool_concurrency(client->pool), 4U);
-}
-
 /* A lane that finds a step recruits the next, so each cause of new steps needs only one call. */
-static void kws_share_recruit(struct kws_client *client)
+static inline void kws_share_recruit(struct kws_client *client)
 {
 	struct kws_lane *lane;
 
-	if (list_empty(&client->runnable) || client->nr_busy >= kws_share_limit(client))
+	if (list_empty(&client->runnable) || client->nr_busy >= client->limit)
 		return;
 	lane = list_first_entry(&client->idle, struct kws_lane, node);
 	list_del(&lane->node);
@@ -46,9 +40,10 @@ static bool kws_flow_mappable(const struct kws_flow *flow)
 {
 	const struct kws_client *client = flow->batch->client;
 
-	if (flow->exhausted)
+	/* One stalled file leaves a lane to the client's other items. */
+	if (flow->exhausted || flow->nr_lanes + 1 >= client->limit)
 		return false;
-	return !flow->nr_pieces || (flow->wide && client->nr_pieces < 2 * kws_share_limit(client));
+	return !flow->nr_pieces || (flow->wide && client->nr_pieces < 2 * client->limit);
 }
 
 static bool kws_flow_ready(struct kws_flow *flow)
@@ -81,12 +76,12 @@ static void kws_flow_assign(struct kws_flow *flow, struct kws_step *step)
 	flow->serial = true;
 }
 
-static bool kws_batch_claimable(struct kws_batch *batch)
+static inline bool kws_batch_claimable(struct kws_batch *batch)
 {
 	/* No lock: nobody writes the status of an unclaimed entry. */
 	while (batch->next < batch->count && batch->entries[batch->next].status != -EINPROGRESS)
 		batch->next++;
-	return batch->next < batch->count && batch->nr_claimed < kws_share_limit(batch->client);
+	return batch->next < batch->count && batch->nr_claimed < batch->client->limit;
 }
 
 static struct kws_flow *kws_batch_ready_flow(struct kws_batch *batch)
@@ -100,20 +95,27 @@ static struct kws_flow *kws_batch_ready_flow(struct kws_batch *batch)
 }
 
 /* Call after anything that can give the batch a step to take, or take its last. */
-static void kws_batch_review(struct kws_batch *batch)
+static inline void kws_batch_review(struct kws_batch *batch)
 {
-	if (!kws_batch_claimable(batch) && !kws_batch_ready_flow(batch))
-		list_del_init(&batch->runnable_node);
-	else if (list_empty(&batch->runnable_node))
+	bool runnable = kws_batch_claimable(batch) || kws_batch_ready_flow(batch);
+
+	if (runnable != list_empty(&batch->runnable_node))
+		return;
+	if (runnable)
 		list_add_tail(&batch->runnable_node, &batch->client->runnable);
+	else
+		list_del_init(&batch->runnable_node);
 }
 
-static bool kws_batch_assign(struct kws_batch *batch, struct kws_step *step)
+static inline bool kws_batch_assign(struct kws_batch *batch, struct kws_step *step)
 {
 	struct kws_flow *flow;
 
 	if (kws_batch_claimable(batch)) {
-		*step = (struct kws_step){ KWS_STEP_BEGIN, batch, &batch->entries[batch->next++] };
+		step->kind = KWS_STEP_BEGIN;
+		step->batch = batch;
+		step->entry = &batch->entries[batch->next++];
+		step->flow = NULL;
 		batch->nr_claimed++;
 		kref_get(&batch->ref);
 		return true;
@@ -124,21 +126,30 @@ static bool kws_batch_assign(struct kws_batch *batch, struct kws_step *step)
 	return flow;
 }
 
-/* If there is no step, the lane is idle from here on, and may be submitted again at once. */
-bool kws_share_pick(struct kws_lane *lane, struct kws_step *step)
+static __always_inline bool kws_share_assign(struct kws_client *client, struct kws_step *step)
 {
-	struct kws_client *client = lane->client;
 	bool found = false;
 
-	spin_lock(&client->lock);
 	while (!found && !list_empty(&client->runnable)) {
 		struct kws_batch *batch = list_first_entry(&client->runnable, struct kws_batch,
 							   runnable_node);
 
-		list_del_init(&batch->runnable_node);
+		if (!list_is_singular(&client->runnable))
+			list_rotate_left(&client->runnable);
 		found = kws_batch_assign(batch, step);
 		kws_batch_review(batch);
 	}
+	return found;
+}
+
+/* If there is no step, the lane is idle from here on, and may be submitted again at once. */
+bool kws_share_pick(struct kws_lane *lane, struct kws_step *step)
+{
+	struct kws_client *client = lane->client;
+	bool found;
+
+	spin_lock(&client->lock);
+	found = kws_share_assign(client, step);
 	if (found) {
 		kws_share_recruit(client);
 	} else {
@@ -168,8 +179,6 @@ static void kws_step_record(struct kws_step *step, int status)
 	struct kws_flow *flow = step->flow;
 
 	flow->nr_lanes--;
-	if (step->kind == KWS_STEP_BEGIN)
-		list_add_tail(&flow->node, &step->batch->flows);
 	if (step->kind != KWS_STEP_MAP)
 		flow->serial = false;
 	else if (step->piece)
@@ -187,22 +196,26 @@ static void kws_step_record(struct kws_step *step, int status)
 		status = -ENOENT;
 	if (flow->status == KWS_MORE)
 		flow->status = status;
+	if (step->kind == KWS_STEP_BEGIN && flow->status == KWS_MORE)
+		list_add_tail(&flow->node, &step->batch->flows);
 }
 
 /* Takes a flow that no lane is in out of sight. kws_flow_end() follows. */
 static void kws_flow_detach(struct kws_flow *flow)
 {
-	list_del(&flow->node);
+	if (!list_empty(&flow->node))
+		list_del(&flow->node);
 	flow->batch->nr_claimed--;
 	flow->batch->client->nr_pieces -= flow->nr_pieces;
 }
 
 /*
- * The lane has taken @step. Returns true if it must take the one that is now in @step, and
- * otherwise lets go of the batch. It may have been a lane's last use of the flow, which then ends.
+ * The lane has taken @step, which may end its flow. Returns true if it must take the one that is
+ * now in @step: with @go_on any, and otherwise only a fold.
  */
-bool kws_share_finish(struct kws_step *step, int status)
+bool kws_share_finish(struct kws_lane *lane, struct kws_step *step, int status, bool go_on)
 {
+	struct kws_entry *entry = step->entry;
 	struct kws_batch *batch = step->batch;
 	struct kws_client *client = batch->client;
 	struct kws_flow *flow = step->flow;
@@ -223,15 +236,16 @@ bool kws_share_finish(struct kws_step *step, int status)
 	else if (again)
 		kws_flow_assign(flow, step);
 	kws_batch_review(batch);
+	again = again || (go_on && kws_share_assign(client, step));
 	/* Otherwise this lane picks next, or is queued to. */
 	if (again)
 		kws_share_recruit(client);
 	spin_unlock(&client->lock);
 
 	if (ended) {
-		kws_flow_end(flow);
+		kws_flow_end(flow, lane);
 	} else if (!flow) {
-		kws_batch_settle(batch, step->entry, status, 0);
+		kws_batch_settle(batch, entry, status, 0);
 		kws_batch_put(batch);
 	}
 	return again;
@@ -243,6 +257,8 @@ void kws_share_add(struct kws_batch *batch)
 	struct kws_client *client = batch->client;
 
 	spin_lock(&client->lock);
+	/* Above the CPUs, so that some lanes can wait for the disk. */
+	client->limit = max(2 * kws_pool_concurrency(client->pool), 4U);
 	list_add_tail(&batch->node, &client->batches);
 	kws_batch_review(batch);
 	kws_share_recruit(client);

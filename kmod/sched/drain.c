@@ -10,6 +10,7 @@
 /* Task context. */
 void kws_pool_unpin(struct kws_pool *pool)
 {
+	kws_count_shared(pool, 1);
 	/* kws_pool_destroy() waits for a grace period before it frees the wait queue. */
 	rcu_read_lock();
 	/* Fully ordered. Pairs with set_current_state() in the waiter, and kws_pool_quiet(). */

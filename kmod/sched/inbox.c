@@ -37,15 +37,21 @@ static void kws_inbox_sort_locked(struct kws_inbox *inbox)
 	if (!node && !llist_empty(&inbox->arrivals))
 		node = llist_del_all(&inbox->arrivals);
 	while (node) {
+		struct list_head *oldest = inbox->sorted.next;
 		unsigned int moved;
 
+		/* By hand: distributions set CONFIG_DEBUG_LIST, a call for each list_add(). */
 		for (moved = 0; node && moved < KWS_INBOX_STRIDE; moved++) {
 			struct kws_job *job = llist_entry(node, struct kws_job, arrival);
 
 			node = node->next;
-			list_add(&job->entry, &inbox->sorted);
+			job->entry.next = oldest;
+			oldest->prev = &job->entry;
+			oldest = &job->entry;
 			WRITE_ONCE(job->inbox, inbox);
 		}
+		oldest->prev = &inbox->sorted;
+		inbox->sorted.next = oldest;
 		WRITE_ONCE(inbox->listed, inbox->listed + moved);
 		inbox->unsorted = node;
 		if (!node) {
@@ -67,7 +73,7 @@ KWS_EXPORT_FOR_KUNIT(kws_inbox_sort);
 
 static __always_inline void kws_inbox_unlink(struct kws_inbox *inbox, struct kws_job *job)
 {
-	list_del(&job->entry);
+	__list_del(job->entry.prev, job->entry.next);
 	WRITE_ONCE(job->inbox, NULL);
 	WRITE_ONCE(inbox->listed, inbox->listed - 1);
 }

@@ -40,10 +40,18 @@ struct kws_job *kws_inbox_take_below(struct kws_inbox *inbox, struct kws_deque *
 				     const struct kws_filter *filter, unsigned long limit);
 bool kws_inbox_remove(struct kws_job *job);
 
-/* Fully ordered. Returns true if no other arrival was waiting. */
-static inline bool kws_inbox_add(struct kws_inbox *inbox, struct kws_job *job)
+/*
+ * Fully ordered. Returns true if no other arrival was waiting. This is llist_add(), which older
+ * kernels do not inline.
+ */
+static __always_inline bool kws_inbox_add(struct kws_inbox *inbox, struct kws_job *job)
 {
-	return llist_add(&job->arrival, &inbox->arrivals);
+	struct llist_node *first = READ_ONCE(inbox->arrivals.first);
+
+	do {
+		job->arrival.next = first;
+	} while (!try_cmpxchg(&inbox->arrivals.first, &first, &job->arrival));
+	return !first;
 }
 
 static inline bool kws_inbox_empty(const struct kws_inbox *inbox)

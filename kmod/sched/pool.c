@@ -58,6 +58,7 @@ static void kws_pool_free(struct kws_pool *pool)
 	free_cpumask_var(pool->wanted);
 	free_cpumask_var(pool->online);
 	free_cpumask_var(pool->refuge);
+	free_percpu(pool->writes);
 	kfree(pool->home);
 	kfree(pool->crew_of);
 	kfree(pool->crews);
@@ -81,7 +82,8 @@ static struct kws_pool *kws_pool_alloc(const char *name)
 	pool->home = kcalloc(nr_cpu_ids, sizeof(*pool->home), GFP_KERNEL);
 	pool->crew_of = kcalloc(nr_cpu_ids, sizeof(*pool->crew_of), GFP_KERNEL);
 	pool->crews = kcalloc(nr_cpu_ids, sizeof(*pool->crews), GFP_KERNEL);
-	if (pool->home && pool->crew_of && pool->crews &&
+	pool->writes = alloc_percpu(unsigned long);
+	if (pool->home && pool->crew_of && pool->crews && pool->writes &&
 	    zalloc_cpumask_var(&pool->wakeable, GFP_KERNEL) &&
 	    zalloc_cpumask_var(&pool->wanted, GFP_KERNEL) &&
 	    zalloc_cpumask_var(&pool->online, GFP_KERNEL) &&
@@ -184,6 +186,9 @@ void kws_pool_stats(struct kws_pool *pool, int cpu, struct kws_stats *stats)
 		if (cpu < 0 || cpu == crew->cpu)
 			kws_crew_stats(crew, stats);
 	mutex_unlock(&pool->mutex);
+	for_each_possible_cpu(i)
+		if (cpu < 0 || cpu == i)
+			stats->shared_writes += data_race(*per_cpu_ptr(pool->writes, i));
 }
 EXPORT_SYMBOL_GPL(kws_pool_stats);
 

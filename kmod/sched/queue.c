@@ -6,8 +6,6 @@
  * preemption off until they are done with the pool, and destroying waits for a grace period.
  */
 
-#include <linux/sched/rt.h>
-
 #include "queue.h"
 #include "watchdog.h"
 
@@ -26,24 +24,6 @@ void kws_queue_full(struct kws_worker *worker, struct kws_job *job)
 		worker->grow_failed_at = jiffies;
 	}
 	kws_inbox_add(&worker->crew->inbox, job);
-}
-
-void kws_queue_inbox(struct kws_pool *pool, struct kws_job *job)
-{
-	struct kws_crew *crew;
-	bool alone;
-
-	preempt_disable();
-	crew = kws_home(pool, smp_processor_id());
-	/* The add is the full barrier of kws_notify(). Pairs with kws_recheck(). */
-	alone = kws_inbox_add(&crew->inbox, job);
-	/*
-	 * A lone job starts soonest on this CPU, without an IPI, unless a real-time task keeps it.
-	 * A series is better off elsewhere.
-	 */
-	if (unlikely(atomic_read(&pool->demand) > 0))
-		kws_wake(pool, alone && !rt_task(current) ? crew : NULL);
-	preempt_enable();
 }
 
 /* Queues behind what @cpu has been sent already. A number that is no CPU means this one. */

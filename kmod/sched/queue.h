@@ -3,13 +3,32 @@
 #ifndef KWS_SCHED_QUEUE_H
 #define KWS_SCHED_QUEUE_H
 
+#include <linux/sched/rt.h>
+
 #include "wake.h"
 
 void kws_queue_full(struct kws_worker *worker, struct kws_job *job);
-void kws_queue_inbox(struct kws_pool *pool, struct kws_job *job);
 void kws_queue_on(struct kws_pool *pool, int cpu, struct kws_job *job);
 unsigned long kws_evict(struct kws_pool *pool);
 bool kws_unqueue(struct kws_pool *pool, struct kws_job *job);
+
+static __always_inline void kws_queue_inbox(struct kws_pool *pool, struct kws_job *job)
+{
+	struct kws_crew *crew;
+	bool alone;
+
+	preempt_disable();
+	crew = kws_home(pool, smp_processor_id());
+	/* The add is the full barrier of kws_notify(). Pairs with kws_recheck(). */
+	alone = kws_inbox_add(&crew->inbox, job);
+	/*
+	 * A lone job starts soonest on this CPU, without an IPI, unless a real-time task keeps it.
+	 * A series is better off elsewhere.
+	 */
+	if (unlikely(atomic_read(&pool->demand) > 0))
+		kws_wake(pool, alone && !rt_task(current) ? crew : NULL);
+	preempt_enable();
+}
 
 /* @worker is the current one. */
 static __always_inline void kws_queue_local(struct kws_worker *worker, struct kws_job *job)

@@ -21,6 +21,7 @@
 #include <linux/irq_work.h>
 #include <linux/lockdep.h>
 #include <linux/mutex.h>
+#include <linux/percpu.h>
 #include <linux/preempt.h>
 #include <linux/sched.h>
 #include <linux/timer.h>
@@ -133,6 +134,7 @@ struct kws_pool {
 	bool frozen;			/* kws_freezer_lock; also read without it */
 	bool dead;			/* set by kws_pool_destroy() after its drain */
 	cpumask_var_t wakeable;		/* A */
+	unsigned long __percpu *writes;	/* I  see kws_count_shared() */
 
 	struct mutex mutex;		/* the attributes, and the crews' membership */
 	cpumask_var_t wanted;		/* M  the CPUs asked for */
@@ -185,6 +187,12 @@ static inline bool kws_jiffy_passed(unsigned long stamp)
 static inline void kws_count(unsigned long *counter)
 {
 	WRITE_ONCE(*counter, *counter + 1);
+}
+
+/* Goes with the writes to pool->demand, ->active and ->wakeable, which all CPUs share. */
+static inline void kws_count_shared(struct kws_pool *pool, unsigned int writes)
+{
+	this_cpu_add(*pool->writes, writes);
 }
 
 #endif /* KWS_SCHED_H */

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Where a worker looks for a job when its own deque has none. */
 
-#include <linux/prandom.h>
-#include <linux/random.h>
 #include <linux/sched/stat.h>
 #include <linux/topology.h>
 
@@ -93,7 +91,8 @@ static struct kws_job *kws_try_victim(struct kws_worker *worker, struct kws_crew
 
 static u32 kws_random_below(struct kws_worker *worker, u32 limit)
 {
-	worker->random = next_pseudo_random32(worker->random);
+	/* A linear congruential generator, of which only the upper bits are used. */
+	worker->random = worker->random * 1664525 + 1013904223;
 	return reciprocal_scale(worker->random, limit);
 }
 
@@ -176,6 +175,8 @@ struct kws_job *kws_search(struct kws_worker *worker)
 	unsigned int rounds = min((worker->ticks - worker->streak) / 2, KWS_SEARCH_ROUNDS);
 	struct kws_job *job;
 
+	if (!rounds && !worker->on_duty && !kws_has_work(worker->pool))
+		return NULL;
 	while (!(job = kws_search_round(worker))) {
 		if (!rounds-- || !kws_may_spin() || !kws_search_begin(worker))
 			break;

@@ -23,6 +23,12 @@ static unsigned int kws_nr_searching(const struct kws_pool *pool)
 	return demand < 0 ? DIV_ROUND_UP(-demand, -KWS_DEMAND_SEARCHER) : 0;
 }
 
+static void kws_add_searchers(struct kws_pool *pool, int count)
+{
+	atomic_add(count * KWS_DEMAND_SEARCHER, &pool->demand);
+	kws_count_shared(pool, 1);
+}
+
 /* Any context. */
 bool kws_has_work(struct kws_pool *pool)
 {
@@ -59,6 +65,7 @@ void kws_crew_update(struct kws_crew *crew)
 	WRITE_ONCE(crew->wakeable, wakeable);
 	assign_bit(crew->cpu, cpumask_bits(pool->wakeable), wakeable);
 	atomic_add(wakeable ? KWS_DEMAND_WAKEABLE : -KWS_DEMAND_WAKEABLE, &pool->demand);
+	kws_count_shared(pool, 2);
 }
 
 static struct task_struct *kws_leave_idle(struct kws_worker *worker)
@@ -76,7 +83,7 @@ static struct task_struct *kws_leave_idle(struct kws_worker *worker)
 	 */
 	worker->searching = crew->cpu != smp_processor_id();
 	if (worker->searching)
-		atomic_add(KWS_DEMAND_SEARCHER, &crew->pool->demand);
+		kws_add_searchers(crew->pool, 1);
 
 	/* Hands @searching over. Pairs with the acquire in kws_worker_sleep(). */
 	smp_store_release(&worker->idle, false);
@@ -158,7 +165,7 @@ bool kws_search_begin(struct kws_worker *worker)
 		return true;
 	if (2 * kws_nr_searching(pool) >= READ_ONCE(pool->nr_enabled))
 		return false;
-	atomic_add(KWS_DEMAND_SEARCHER, &pool->demand);
+	kws_add_searchers(pool, 1);
 	worker->searching = true;
 	worker->on_duty = true;
 	return true;
@@ -167,7 +174,7 @@ bool kws_search_begin(struct kws_worker *worker)
 static void kws_search_withdraw(struct kws_worker *worker)
 {
 	if (worker->searching)
-		atomic_sub(KWS_DEMAND_SEARCHER, &worker->pool->demand);
+		kws_add_searchers(worker->pool, -1);
 	worker->searching = false;
 	worker->on_duty = false;
 }

@@ -43,6 +43,7 @@ void kws_watchdog_arm(struct kws_pool *pool)
 			return;
 	} while (!atomic_try_cmpxchg(&pool->demand, &demand, demand - KWS_DEMAND_UNWATCHED));
 
+	kws_count_shared(pool, 1);
 	pool->progress_at = jiffies;
 	pool->stall_reported = false;
 	kws_watchdog_queue(pool);
@@ -138,6 +139,7 @@ static void kws_watchdog(struct timer_list *timer)
 	} else {
 		/* Hands the timer's fields on. Pairs with the cmpxchg in kws_watchdog_arm(). */
 		atomic_add_return_release(KWS_DEMAND_UNWATCHED, &pool->demand);
+		kws_count_shared(pool, 1);
 		kws_recheck(pool, NULL);
 	}
 	rcu_read_unlock_sched();

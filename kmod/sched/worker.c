@@ -112,8 +112,12 @@ static void kws_worker_work(struct kws_worker *worker)
 		kws_hold_begin(worker, &hold, &worker->pool->map);
 		kws_run_job(worker, job);
 		kws_hold_end(worker, &hold);
-		if (unlikely(need_resched()))
+		if (unlikely(need_resched())) {
+			/* A waiter that submits again would take a preempted worker for a busy one. */
+			if (!kws_has_work(worker->pool))
+				return;
 			cond_resched();
+		}
 	}
 	kws_worker_spill(worker);
 }

@@ -2,17 +2,29 @@
 /* Loads of plain work items, which kws, workqueue and kthread_worker can all run. */
 
 #include <linux/delay.h>
+#include <linux/hash.h>
+#include <linux/hrtimer.h>
 #include <linux/kthread.h>
+#include <linux/mm.h>
+#include <linux/slab.h>
+#include <linux/sort.h>
 #include <linux/vmalloc.h>
 #include <linux/workqueue.h>
 
+#include "../../kmod/compat.h"
 #include "bench.h"
 
-#define NR_ITEMS	((1U << 17) - 1)
+#define NR_ITEMS	131071
+#define MAX_ITEMS	(10 * NR_ITEMS)
 #define NR_ROUND_TRIPS	2000
-#define NR_SLEEPERS	256
+#define NR_SKEWED	2000
+/* A timer interrupt submits so many items, and the next one follows after a pause. */
+#define TIMER_BURST	512
+#define TIMER_PAUSE_NS	20000
 
 enum engine { KWS, BOUND, UNBOUND, KTHREAD };
+/* In the place of kthread_worker, a baseline that uses no queue. */
+#define BASELINE	KTHREAD
 #define WORKQUEUES	"kws", "per-CPU workqueue", "unbound workqueue"
 #define ALL_ENGINES	WORKQUEUES, "kthread_worker"
 
@@ -23,16 +35,16 @@ struct item {
 		struct kthread_work kthread;
 	};
 	unsigned int runs;
+	/* Nanoseconds of computing, or of sleep if negative. */
+	int cost;
 };
 
 static struct item *items;
-static struct workqueue_struct *queues[UNBOUND + 1];
 static struct kthread_worker *kthread;
 
 /* The run in progress. */
 static enum engine engine;
-static unsigned int children;
-static bool sleepy;
+static unsigned int nr_items, children;
 
 static __always_inline void submit(struct item *item)
 {
@@ -41,17 +53,19 @@ static __always_inline void submit(struct item *item)
 	else if (engine == KTHREAD)
 		kthread_queue_work(kthread, &item->kthread);
 	else
-		queue_work(queues[engine], &item->work);
+		queue_work(engine == BOUND ? bench_bound : bench_unbound, &item->work);
 }
 
 static __always_inline void body(struct item *item)
 {
 	unsigned int child = (item - items) * children + 1, end = child + children;
 
-	if (unlikely(sleepy))
-		usleep_range(10000, 10000);
+	if (unlikely(item->cost < 0))
+		usleep_range(-item->cost / 1000, -item->cost / 1000);
+	else if (unlikely(item->cost))
+		bench_compute(item->cost);
 	item->runs++;
-	for (; child < end && child < NR_ITEMS; child++)
+	for (; child < end && child < nr_items; child++)
 		submit(&items[child]);
 }
 
@@ -70,15 +84,14 @@ static void kthread_body(struct kthread_work *work)
 	body(container_of(work, struct item, kthread));
 }
 
-static void prepare(enum engine which, unsigned int nr_children)
+static void prepare(enum engine which, unsigned int count, int cost)
 {
-	struct item *item;
-
 	engine = which;
-	children = nr_children;
-	sleepy = false;
-	for (item = items; item < items + NR_ITEMS; item++) {
+	nr_items = count;
+	children = 0;
+	for (struct item *item = items; item < items + count; item++) {
 		item->runs = 0;
+		item->cost = cost;
 		if (engine == KWS)
 			kws_work_init(&item->kws, kws_body);
 		else if (engine == KTHREAD)
@@ -95,104 +108,246 @@ static void flush(void)
 	else if (engine == KTHREAD)
 		kthread_flush_worker(kthread);
 	else
-		flush_workqueue(queues[engine]);
+		flush_workqueue(engine == BOUND ? bench_bound : bench_unbound);
 }
 
 /* Waits for everything, stops the clock, and checks that each item ran once. */
-static long finish(unsigned int count)
+static long finish(void)
 {
 	unsigned int i;
 
 	/* A workqueue's flush covers one generation of a tree, and its drain complains of many. */
 	flush();
-	for (i = 0; engine != KWS && children && i < count; i++)
+	for (i = 0; engine != KWS && children && i < nr_items; i++)
 		while (!READ_ONCE(items[i].runs))
 			flush();
 	bench_stop();
 	flush();
-	for (i = 0; i < count; i++)
+	for (i = 0; i < nr_items; i++)
 		if (items[i].runs != 1)
 			return -EIO;
+	return nr_items;
+}
+
+static void submit_part(unsigned int index, unsigned int count)
+{
+	struct item *end = items + nr_items * (index + 1UL) / count;
+
+	for (struct item *item = items + nr_items * (unsigned long)index / count; item < end; item++)
+		submit(item);
+}
+
+static long produce(enum engine which, unsigned int count, int cost)
+{
+	prepare(which, count, cost);
+	bench_start();
+	submit_part(0, 1);
+	return finish();
+}
+
+static long one_producer(unsigned int which, long count)
+{
+	return produce(which, count, 0);
+}
+
+static long sized(unsigned int which, long cost)
+{
+	return produce(which, 100 * NSEC_PER_MSEC / (cost + 3000), cost);
+}
+
+static long sleepers(unsigned int which, long count)
+{
+	return produce(which, count, -10 * NSEC_PER_MSEC);
+}
+
+static long all_produce(unsigned int which, long count)
+{
+	prepare(which, count, 0);
+	bench_start();
+	bench_on_each_cpu(submit_part);
+	return finish();
+}
+
+static long tree(unsigned int which, long fan_out)
+{
+	prepare(which, NR_ITEMS, 0);
+	children = fan_out;
+	bench_start();
+	submit(items);
+	return finish();
+}
+
+static struct {
+	struct hrtimer timer;
+	struct completion done;
+	unsigned int next;
+} irq;
+
+static enum hrtimer_restart irq_submit(struct hrtimer *timer)
+{
+	for (int i = 0; i < TIMER_BURST && irq.next < nr_items; i++)
+		submit(&items[irq.next++]);
+	if (irq.next == nr_items) {
+		complete(&irq.done);
+		return HRTIMER_NORESTART;
+	}
+	hrtimer_set_expires(timer, ktime_add_ns(ktime_get(), TIMER_PAUSE_NS));
+	return HRTIMER_RESTART;
+}
+
+static long from_interrupts(unsigned int which, long count)
+{
+	prepare(which, count, 0);
+	irq.next = 0;
+	init_completion(&irq.done);
+	kws_hrtimer_setup(&irq.timer, irq_submit, HRTIMER_MODE_REL_HARD);
+	bench_start();
+	hrtimer_start(&irq.timer, 0, HRTIMER_MODE_REL_HARD);
+	wait_for_completion(&irq.done);
+	hrtimer_cancel(&irq.timer);
+	return finish();
+}
+
+static int by_time(const void *a, const void *b)
+{
+	return (*(u64 *)a > *(u64 *)b) - (*(u64 *)a < *(u64 *)b);
+}
+
+static long round_trips(unsigned int which, long count)
+{
+	static u64 times[NR_ROUND_TRIPS];
+	u64 last;
+
+	prepare(which, count, 0);
+	bench_start();
+	last = ktime_get_ns();
+	for (int i = 0; i < count; i++) {
+		submit(&items[i]);
+		if (engine == KWS)
+			kws_flush(&items[i].kws);
+		else if (engine == KTHREAD)
+			kthread_flush_work(&items[i].kthread);
+		else
+			flush_work(&items[i].work);
+		times[i] = ktime_get_ns() - last;
+		last += times[i];
+	}
+	count = finish();
+	sort(times, NR_ROUND_TRIPS, sizeof(*times), by_time, NULL);
+	bench_sample.extra = times[NR_ROUND_TRIPS * 99 / 100];
 	return count;
 }
 
-static long one_producer(unsigned int which)
+static long trickle(unsigned int which, long count)
 {
-	unsigned int i;
-
-	prepare(which, 0);
+	prepare(which, count, 0);
 	bench_start();
-	for (i = 0; i < NR_ITEMS; i++)
-		submit(&items[i]);
-	return finish(NR_ITEMS);
-}
-
-static long binary_tree(unsigned int which)
-{
-	prepare(which, 2);
-	bench_start();
-	submit(items);
-	return finish(NR_ITEMS);
-}
-
-static long round_trips(unsigned int which)
-{
-	struct item *item;
-
-	prepare(which, 0);
-	bench_start();
-	for (item = items; item < items + NR_ROUND_TRIPS; item++) {
-		submit(item);
-		if (engine == KWS)
-			kws_flush(&item->kws);
-		else if (engine == KTHREAD)
-			kthread_flush_work(&item->kthread);
+	for (int i = 0; i < count; i++) {
+		if (which == BASELINE)
+			body(&items[i]);
 		else
-			flush_work(&item->work);
+			submit(&items[i]);
+		usleep_range(1000, 1000);
 	}
-	return finish(NR_ROUND_TRIPS);
+	return finish();
 }
 
-static long sleepers(unsigned int which)
+/* The ideal: every thread computes an equal part of the total. */
+static void compute_part(unsigned int index, unsigned int count)
 {
-	unsigned int i;
+	for (int i = 0; i < nr_items; i++) {
+		bench_compute(items[i].cost / count);
+		items[i].runs += !index;
+	}
+}
 
-	prepare(which, 0);
-	sleepy = true;
+/* Each doubling from 1 us to 1 ms is as likely as the next. */
+static long skewed(unsigned int which, long count)
+{
+	prepare(which, count, 0);
+	for (int i = 0; i < count; i++)
+		items[i].cost = NSEC_PER_MSEC >> hash_32(i, 16) % 11;
 	bench_start();
-	for (i = 0; i < NR_SLEEPERS; i++)
-		submit(&items[i]);
-	return finish(NR_SLEEPERS);
+	if (which == BASELINE)
+		bench_on_each_cpu(compute_part);
+	else
+		submit_part(0, 1);
+	return finish();
+}
+
+/* Thread stacks are not slab memory. */
+static long slab_bytes(void)
+{
+	rcu_barrier();
+	msleep(100);
+	return PAGE_SIZE * (global_node_page_state_pages(NR_SLAB_RECLAIMABLE_B) +
+			    global_node_page_state_pages(NR_SLAB_UNRECLAIMABLE_B));
+}
+
+/* The pools stay to the end, so that no round reuses the memory of an earlier one. */
+static struct idle_pool {
+	struct idle_pool *next;
+	struct kws_pool *pool;
+} *idle;
+
+static long idle_pools(unsigned int which, long count)
+{
+	long before = slab_bytes();
+
+	bench_start();
+	for (int i = 0; i < count; i++) {
+		struct idle_pool *one = kmalloc(sizeof(*one), GFP_KERNEL);
+
+		if (!one)
+			return -ENOMEM;
+		*one = (struct idle_pool){ idle, kws_pool_create("idle", NULL) };
+		idle = one;
+		if (IS_ERR(one->pool))
+			return PTR_ERR(one->pool);
+	}
+	bench_stop();
+	bench_sample.extra = max(slab_bytes() - before, 0L) / count /
+			     kws_pool_concurrency(bench_pool);
+	return count;
 }
 
 const struct bench_load bench_item_loads[] = {
-	{ "empty: one producer", { ALL_ENGINES }, one_producer },
-	{ "empty: two children each", { WORKQUEUES }, binary_tree },
-	{ "empty: submit and wait", { ALL_ENGINES }, round_trips },
-	{ "256 sleep for 10 ms", { WORKQUEUES }, sleepers },
+	{ "empty: one producer", { ALL_ENGINES }, one_producer, NR_ITEMS },
+	{ "empty: two children each", { WORKQUEUES }, tree, 2 },
+	{ "empty: submit and wait", { ALL_ENGINES }, round_trips, NR_ROUND_TRIPS },
+	{ "three children each", { WORKQUEUES }, tree, 3 },
+	{ "a producer on every CPU", { WORKQUEUES }, all_produce, NR_ITEMS },
+	{ "from a timer interrupt", { WORKQUEUES }, from_interrupts, NR_ITEMS },
+	{ "ten times the items", { "kws" }, one_producer, MAX_ITEMS },
+	{ "skewed, 1 us to 1 ms", { WORKQUEUES, "pinned threads" }, skewed, NR_SKEWED },
+	{ "an item every millisecond", { WORKQUEUES, "the producer alone" }, trickle, 200 },
+	{ "making an idle pool", { "kws" }, idle_pools, 16 },
+	{ "256 sleep for 10 ms", { WORKQUEUES }, sleepers, 256 },
+	{ "size: 1 us", { WORKQUEUES }, sized, 1000 },
+	{ "size: 3 us", { WORKQUEUES }, sized, 3000 },
+	{ "size: 10 us", { WORKQUEUES }, sized, 10000 },
+	{ "size: 30 us", { WORKQUEUES }, sized, 30000 },
+	{ "size: 100 us", { WORKQUEUES }, sized, 100000 },
 	{}
 };
 
 int bench_items_init(void)
 {
-	items = vmalloc(array_size(NR_ITEMS, sizeof(*items)));
-	queues[BOUND] = alloc_workqueue("kws_bench", 0, 0);
-	queues[UNBOUND] = alloc_workqueue("kws_bench_unbound", WQ_UNBOUND, 0);
-	kthread = kthread_create_worker(0, "kws_bench");
-	if (IS_ERR(kthread))
-		return PTR_ERR(kthread);
-	/* From 6.14 on it is made asleep. */
-	wake_up_process(kthread->task);
-	return items && queues[BOUND] && queues[UNBOUND] ? 0 : -ENOMEM;
+	items = vmalloc(array_size(MAX_ITEMS, sizeof(*items)));
+	kthread = bench_thread(-1);
+	return items && kthread ? 0 : -ENOMEM;
 }
 
 void bench_items_exit(void)
 {
-	if (!IS_ERR_OR_NULL(kthread))
+	while (idle) {
+		struct idle_pool *one = idle;
+
+		idle = one->next;
+		kws_pool_destroy(one->pool);
+		kfree(one);
+	}
+	if (kthread)
 		kthread_destroy_worker(kthread);
-	if (queues[BOUND])
-		destroy_workqueue(queues[BOUND]);
-	if (queues[UNBOUND])
-		destroy_workqueue(queues[UNBOUND]);
 	vfree(items);
 }

@@ -50,34 +50,6 @@ static void known_answers_by_forks(void)
 	check_answers(walk_by_forks);
 }
 
-struct slice {
-	u32 *data, *scratch;
-	size_t count;
-};
-
-static long merge_sort(struct kws_ctx *ctx, void *arg)
-{
-	const struct slice *all = arg;
-	size_t half = all->count / 2, i = 0, j = half, k;
-	struct slice lower = { all->data, all->scratch, half };
-	struct slice upper = { all->data + half, all->scratch + half, all->count - half };
-	struct kws_fork fork;
-
-	if (all->count < 2)
-		return 0;
-	kws_fork(ctx, &fork, merge_sort, &upper);
-	merge_sort(ctx, &lower);
-	kws_join(ctx, &fork);
-
-	for (k = 0; k < all->count; k++) {
-		bool left = j == all->count || (i < half && all->data[i] <= all->data[j]);
-
-		all->scratch[k] = all->data[left ? i++ : j++];
-	}
-	memcpy(all->data, all->scratch, all->count * sizeof(u32));
-	return 0;
-}
-
 static int compare(const void *a, const void *b)
 {
 	return (*(u32 *)a > *(u32 *)b) - (*(u32 *)a < *(u32 *)b);
@@ -94,7 +66,7 @@ static void merge_sort_agrees_with_sort(void)
 	prandom_bytes_state(&random, all.data, size);
 	memcpy(expected, all.data, size);
 	sort(expected, count, sizeof(u32), compare, NULL);
-	kws_run(test_pool(), merge_sort, &all);
+	kws_run(test_pool(), forked_recursions.sort, &all);
 	CHECK(!memcmp(all.data, expected, size));
 }
 

@@ -214,9 +214,12 @@ static void failed_creation_leaks_nothing(void)
 	bool past_the_last = false;
 	int failures = 0;
 
+	kws_pool_destroy(kws_pool_create("brief", &attrs));
 	for (int nth = 1; !past_the_last; nth++) {
 		struct kws_pool *pool;
 
+		/* Workers are recycled. Unless every try finds some, the count skips a site. */
+		rcu_barrier();
 		fail_allocation(nth);
 		pool = kws_pool_create("brief", &attrs);
 		past_the_last = fail_allocation(0);

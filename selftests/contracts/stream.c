@@ -85,7 +85,7 @@ static void commits_keep_the_order(void)
 {
 	struct kws_pool *pool = test_pool();
 
-	for (int window = 1; window <= 64; window *= 4) {
+	for (int window = 1; window <= 256; window *= 4) {
 		struct pipe *pipe = pipe_new(pool, window);
 
 		pipe->sleepy = true;
@@ -158,6 +158,29 @@ static void room_follows_every_refusal(void)
 	pipe_finish(pipe, 1000);
 }
 
+static void hold_all_but_the_first(struct kws_stream_item *item)
+{
+	struct packet *packet = container_of(item, struct packet, item);
+
+	if (!packet->number)
+		msleep(50);
+	else if (packet->number == 1)
+		CHECK(wait_for_completion_timeout(&packet->pipe->open, PATIENCE));
+	packet->square = packet->number * packet->number;
+}
+
+/* The rest of a deep window waits for the producer, so it never gets its quarter. */
+static void one_free_slot_is_enough_for_a_sleeper(void)
+{
+	struct pipe *pipe = pipe_new(kws_system_pool, 1);
+	int window = 32 * num_possible_cpus();
+
+	kws_stream_init(&pipe->stream, test_pool(), window, hold_all_but_the_first, packet_commit);
+	for (int i = 0; i <= window; i++)
+		CHECK_EQ(kws_stream_submit_wait(&pipe->stream, &packet_new(pipe)->item), 0);
+	pipe_finish(pipe, window + 1);
+}
+
 static struct kws_stream own;
 
 static void do_nothing(struct kws_stream_item *item)
@@ -188,6 +211,7 @@ const struct contract stream_contracts[] = {
 	CONTRACT(items_start_in_order_on_one_worker),
 	CONTRACT(drained_stream_is_freed_at_once),
 	CONTRACT_SPARES(items_from_interrupts_run_in_parallel),
+	CONTRACT(one_free_slot_is_enough_for_a_sleeper),
 	CONTRACT(room_follows_every_refusal),
 	CONTRACT_IN("misuse", misuse_a_stream),
 	{}

@@ -24,6 +24,9 @@ TEST_F(kws, deadline_and_poll)
 	EXPECT_EQ(1, poll(&ready, 1, -1));
 	EXPECT_EQ(0, call(ready.fd, KWS_IOC_WAIT, &wait));
 	EXPECT_TRUE(wait.done == 1 && result.status == 0 && dst[1] == '>');
+	wait.flags = 0;
+	EXPECT_EQ(-EINVAL, call(ready.fd, KWS_IOC_WAIT, &wait));
+	wait.deadline_ns = 0;
 	/* Cancelling now changes nothing. */
 	EXPECT_EQ(0, kws_batch_cancel(ready.fd));
 	EXPECT_EQ(0, call(ready.fd, KWS_IOC_WAIT, &wait));
@@ -239,6 +242,24 @@ TEST_F(kws, exit_cancels_though_a_child_has_the_fd)
 	}
 	ASSERT_EQ(sizeof(result), read(pipes[0], &result, sizeof(result)));
 	EXPECT_EQ(-ECANCELED, result.status);
+}
+
+TEST_F(kws, only_the_submitters_close_cancels)
+{
+	char dst[2] = {};
+	int batch = stall(self->fd, dst), status;
+
+	if (!fork())
+		_exit(close(batch));
+	wait(&status);
+	EXPECT_EQ(-ETIMEDOUT, kws_batch_wait_until(batch, 0, NULL, NULL, 0));
+	if (!fork())
+		_exit(await_status(batch) != -ECANCELED);
+	close(batch);
+	wait(&status);
+	EXPECT_EQ(0, status);
+	unstall();
+	EXPECT_EQ(0, dst[1]);
 }
 
 TEST_F(kws, inherited_device_uses_the_childs_memory)

@@ -64,6 +64,7 @@ TEST_F(kws, bad_file_items)
 
 	ASSERT_EQ(0, pipe(pipes));
 	GETS(cookie, 1, 0);
+	GETS(flags, 0, -EINVAL);
 	GETS(fd, -1, -EBADF);
 	GETS(fd, 999, -EBADF);
 	GETS(fd, open("/tmp/written", O_WRONLY | O_CREAT, 0600), -EBADF);

@@ -42,6 +42,23 @@ TEST_F(kws, cancel_close_and_exit_leave_a_stalled_read_behind)
 	EXPECT_EQ(0, memcmp(digest, zeroes, 32));
 }
 
+TEST_F(kws, stalled_item_that_splits_leaves_a_lane)
+{
+	struct server *server;
+	int file = fuse_open(&server);
+	char crc[4];
+	struct kws_item item = file_item(self->fd, "crc32c", file, 0, 1 << 30, crc, 4);
+
+	ASSERT_GE(file, 0);
+	server->shut = true;
+	ASSERT_LE(0, kws_batch_submit(self->fd, &item, 1));
+	while (server->held < 3)
+		usleep(1000);
+	usleep(200000);
+	EXPECT_TRUE(hashes_abc(self->fd));
+	server->shut = false;
+}
+
 TEST_F(kws, read_error_is_the_items)
 {
 	struct server *server;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Whose batch it is: permissions, credentials and the memory cgroup. */
+/* Whose batch it is: permissions, credentials, namespaces, the quota and the memory cgroup. */
 
+#include <sched.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 
@@ -22,6 +23,66 @@ TEST_F(kws, unprivileged_user)
 	EXPECT_TRUE(hashes_abc(self->fd));
 	EXPECT_EQ(-EPERM, run_one(self->fd, item));
 	ASSERT_EQ(0, seteuid(0));
+}
+
+TEST_F(kws, one_user_holds_few_workers_however_often_it_opens)
+{
+	unsigned int quota = 32 * self->info.workers, count = quota + 8, started = 0;
+	char (*dst)[2] = calloc(count, 2);
+	int *batches = calloc(count, sizeof(int)), other;
+
+	ASSERT_EQ(0, chmod("/dev/kws", 0666) || seteuid(NOBODY));
+	other = kws_open();
+	ASSERT_EQ(0, seteuid(0) || chmod("/dev/kws", 0600));
+
+	set_gate(true);
+	for (unsigned int i = 0; i < count; i++) {
+		int device = kws_open();
+		struct kws_item gate = memory_item(device, "gate", NULL, 0, dst[i], 2);
+
+		batches[i] = kws_batch_submit(device, &gate, 1);
+		close(device);
+		while (i < quota && __atomic_load_n(&dst[i][0], __ATOMIC_ACQUIRE) != '<')
+			usleep(1000);
+	}
+	EXPECT_TRUE(hashes_abc(other));
+	usleep(500000);
+	for (unsigned int i = 0; i < count; i++)
+		started += dst[i][0] == '<';
+	EXPECT_EQ(quota, started);
+
+	set_gate(false);
+	for (unsigned int i = 0; i < count; i++)
+		EXPECT_EQ(0, await_status(batches[i]));
+}
+
+TEST_F(kws, procfs_is_not_read_for_another_namespace)
+{
+	char text[256];
+	struct kws_item item = file_item(self->fd, "copy", open("/proc/version", O_RDONLY), 0,
+					 KWS_LEN_EOF, text, sizeof(text));
+
+	EXPECT_EQ(0, run_one(self->fd, item));
+	ASSERT_EQ(0, unshare(CLONE_NEWNS));
+	EXPECT_EQ(-EOPNOTSUPP, run_one(self->fd, item));
+}
+
+TEST_F(kws, finished_item_has_let_go_of_its_file)
+{
+	char dst[2];
+	struct kws_item item;
+	int batch;
+
+	mkdir("/tmp/mount", 0700);
+	ASSERT_EQ(0, mount("test", "/tmp/mount", "tmpfs", 0, NULL));
+	item = file_item(self->fd, "gate", open("/tmp/mount/file", O_RDWR | O_CREAT, 0600), 0, 0,
+			 dst, 2);
+	set_gate(true);
+	batch = kws_batch_submit(self->fd, &item, 1);
+	close(item.fd);
+	set_gate(false);
+	EXPECT_EQ(0, await_status(batch));
+	EXPECT_EQ(0, umount("/tmp/mount"));
 }
 
 TEST_F(kws, full_memory_cgroup)

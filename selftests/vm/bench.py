@@ -1,57 +1,143 @@
 # SPDX-License-Identifier: GPL-2.0
-"""make bench: kws beside the kernel's own facilities, in one boot."""
+"""make bench: kws beside the kernel's own facilities and other runtimes."""
 
+import json
 import os
+import re
 import shlex
-import statistics
-from collections import defaultdict
+from pathlib import Path
+from typing import Mapping
 
 import build
 import guest
 import host
 import kernels
+import plot
+import samples
+import userland
+from kernels import Kernel
+from samples import Figures
 
 CPUS = 2
-MODULE = "selftests/bench"
+MODULES = ["selftests/workloads", "selftests/bench"]
+OUT = host.CHECKOUT / "build/bench"
+USER_TOOLS = {"g++": "g++", "/usr/include/liburing.h": "liburing-dev",
+              "/usr/include/sha1.h": "libmd-dev", "/usr/include/oneapi/tbb.h": "libtbb-dev"}
+SCALES = (2, 4, 8, 16, 32, 64)
+SCALED_LOADS = "one producer,two children,every CPU"
+COUNTS = ("wakes", "ipis", "steal_attempts", "shared_writes")
+HEADLINES = ("empty: one producer", "empty: two children each", "a producer on every CPU",
+             "from a timer interrupt", "ordered stream, 1 us", "empty: submit and wait")
 
 
-def script(rounds: int, only: str = "") -> str:
-    """Shell for a guest that has kws.ko loaded. Every sample is a line that starts with a tab."""
-    return (f"insmod kws_bench.ko rounds={rounds} only={shlex.quote(only)}\n"
-            "cat /sys/kernel/debug/kws_bench\n"
-            "rmmod kws_bench\n")
+def script(rounds: int, only: str, more: str = "") -> str:
+    """Shell for a guest that has kws.ko loaded."""
+    quoted = shlex.quote(f'only="{only}"') if only else ""
+    return (f"insmod kws_workloads.ko\ninsmod kws_bench.ko rounds={rounds} {quoted} {more}\n"
+            "cat /sys/kernel/debug/kws_bench\n")
 
 
-def table(output: str) -> str:
-    samples: dict[str, dict[str, list[list[float]]]] = defaultdict(lambda: defaultdict(list))
-    for line in output.splitlines():
-        if line.startswith("\t"):
-            _, load, engine, items, *counts = line.split("\t")
-            samples[load][engine].append([int(count) / int(items) for count in counts])
+def _boot(kernel: Kernel, name: str, commands: str, cpus: int = CPUS,
+          extra: Mapping[str, Path] = {}) -> Figures:
+    files = {**build.modules(kernel, MODULES), **extra}
+    host.say(f"measuring {name}")
+    outcome = guest.run(kernel, f"bench-{name}", "insmod kws.ko\n" + commands, files, 600, cpus)
+    if outcome.problems:
+        raise host.Failure("\n".join(outcome.problems))
+    return samples.parse(outcome.output)
 
-    lines = []
-    for load, engines in samples.items():
-        medians = {engine: [statistics.median(column) for column in zip(*rounds)]
-                   for engine, rounds in engines.items()}
-        lines.append(f"\n{load:24}{'ns/item':>9}{'min':>9}{'max':>9}{'CPU ns':>9}"
-                     f"{'kws is':>9}{'wakes/item':>12}")
-        for engine, (wall, cpu, wakes) in medians.items():
-            times = [sample[0] for sample in engines[engine]]
-            last = f"{wakes:21.4f}" if engine == "kws" else f"{wall / medians['kws'][0]:8.2f}x"
-            lines.append(f"  {engine:22}{wall:9.1f}{min(times):9.1f}{max(times):9.1f}"
-                         f"{cpu:9.1f}{last}")
-    return "\n".join(lines)
+
+def _programs() -> Path:
+    host.need(USER_TOOLS)
+    directory = build.mirror("host") / "selftests/bench/user"
+    build.make("building the benchmarks of user space", directory, [])
+    return directory
+
+
+def _kernel() -> tuple[str, Figures]:
+    kernel = kernels.default()
+    return guest.describe(kernel, CPUS), _boot(kernel, "kernel",
+                                               script(11, os.environ.get("LOADS", "")))
+
+
+def _device() -> tuple[str, Figures]:
+    kernel = kernels.default()
+    extra = {f"kws/{name}": _programs() / name for name in ("batches", "commands.sh")}
+    return guest.describe(kernel, CPUS), _boot(
+        kernel, "device", "insmod kws_ops.ko\nbatches 7\ncommands.sh 5\n",
+        extra=extra | userland.references(kernel))
+
+
+def _forks() -> tuple[str, Figures]:
+    kernel = kernels.uml()
+    return guest.describe(kernel, CPUS), _boot(kernel, "forks", script(11, "forks"))
+
+
+def _peers() -> tuple[str, Figures]:
+    peers = _programs() / "peers"
+    host.say("measuring peers")
+    return f"user space on {host.cpu_model()}", samples.parse(host.output([peers, "5"]))
+
+
+def _scaling() -> dict[int, Figures]:
+    return {cpus: _boot(kernels.default(), f"scaling-{cpus}", script(5, SCALED_LOADS, "engines=1"),
+                        cpus) for cpus in SCALES}
+
+
+def _plot_kernel(figures: Figures) -> None:
+    def gain(load: str) -> float:
+        engines = figures[load]
+        return min(got["wall_ns"] for name, got in engines.items()
+                   if "workqueue" in name) / engines["kws"]["wall_ns"]
+
+    if all(load in figures for load in HEADLINES):
+        plot.bars(OUT / "headlines.svg", "times the speed of the better workqueue",
+                  {load.removeprefix("empty: "): gain(load) for load in HEADLINES})
+    if sizes := [load for load in figures if load.startswith("size: ")]:
+        plot.bars(OUT / "sizes.svg", "times the speed of the better workqueue",
+                  {load.removeprefix("size: "): gain(load) for load in sizes})
+
+
+def _report_scaling(scaling: dict[int, Figures]) -> None:
+    print("\n== Counts for one item, by CPUs")
+    for load in scaling[CPUS]:
+        series = {name: {cpus: scaling[cpus][load]["kws"][name] for cpus in SCALES}
+                  for name in COUNTS}
+        print(f"\n{load:28}" + "".join(f"{cpus:>9}" for cpus in SCALES))
+        for name, counts in series.items():
+            print(f"  {name:26}" + "".join(f"{count:9.4f}" for count in counts.values()))
+        if "children" in load:
+            plot.lines(OUT / "scaling.svg", "for one item of a tree", series)
+
+
+def _given(name: str) -> Figures:
+    try:
+        return samples.parse(Path(name).read_text(errors="replace"))
+    except OSError as error:
+        raise host.Failure(f"cannot read {name}: {error.strerror}") from None
 
 
 def main() -> None:
-    kernel = kernels.default()
-    files = build.modules(kernel, [MODULE])
-    rounds = 11
-    host.say("running the benchmarks")
-    outcome = guest.run(kernel, "bench",
-                        "insmod kws.ko\n" + script(rounds, os.environ.get("ONLY", "")),
-                        files, seconds=600, cpus=CPUS)
-    if outcome.problems:
-        raise host.Failure("\n".join(outcome.problems))
-    print(f"{guest.describe(kernel, CPUS)}\nMedians of {rounds} interleaved rounds.")
-    print(table(outcome.output))
+    only, given = os.environ.get("ONLY", ""), os.environ.get("SAMPLES")
+    parts = {"kernel": _kernel, "device": _device, "forks": _forks, "peers": _peers}
+    if given:
+        parts, only = {"kernel": lambda: (given, _given(given))}, "kernel"
+    if not any(re.search(only, name) for name in [*parts, "scaling"]):
+        raise host.Failure(f"ONLY={only} matches none of {', '.join(parts)} and scaling")
+    host.need(plot.TOOLS)
+    OUT.mkdir(parents=True, exist_ok=True)
+
+    results: dict[str, object] = {}
+    for name, measure in parts.items():
+        if re.search(only, name):
+            where, figures = measure()
+            results[name] = {"where": where, "loads": figures}
+            print(f"\n== {where}\nMedians of interleaved rounds. A ratio is of times, to the "
+                  f"first row's.\n{samples.table(figures)}", flush=True)
+            if name == "kernel":
+                _plot_kernel(figures)
+    if re.search(only, "scaling"):
+        results["scaling"] = scaling = _scaling()
+        _report_scaling(scaling)
+    (OUT / "results.json").write_text(json.dumps(results, indent=1) + "\n")
+    print(f"\nThe plots and results.json are in {OUT}.")

@@ -9,10 +9,11 @@ import userland
 from kernels import Kernel
 
 SOURCES = ["Kbuild", "Makefile", "kmod", "uapi", "tools", "samples", "kunit", "selftests"]
+SUFFIXES = (".c", ".cc", ".h", ".map", ".sh")
 
 
 def _is_source(path: Path) -> bool:
-    return (path.name in ("Kbuild", "Makefile") or path.suffix in (".c", ".h", ".map", ".sh")) \
+    return (path.name in ("Kbuild", "Makefile") or path.suffix in SUFFIXES) \
         and not path.name.endswith(".mod.c")
 
 

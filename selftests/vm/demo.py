@@ -12,6 +12,7 @@ import build
 import guest
 import host
 import kernels
+import samples
 
 SCRIPT = host.CHECKOUT / "selftests/demo/demo.sh"
 # The files are copied into the guest's memory.
@@ -65,7 +66,7 @@ def main() -> None:
     directory = Path(given).expanduser() if given else _headers(kernels.default())
     names = _list(directory)
     kernel = kernels.default()
-    files = build.modules(kernel, [bench.MODULE])
+    files = build.modules(kernel, bench.MODULES)
 
     with tempfile.TemporaryDirectory(prefix="kws-") as stage:
         size = _stage(directory, names, Path(stage))
@@ -77,4 +78,4 @@ def main() -> None:
     if outcome.problems:
         raise host.Failure("\n".join(outcome.problems))
     print("\nEmpty items beside the kernel's own facilities (medians of 5 interleaved rounds):")
-    print(bench.table(outcome.output))
+    print(samples.table(samples.parse(outcome.output)))

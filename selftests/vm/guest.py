@@ -44,10 +44,9 @@ def accelerator() -> str:
 
 
 def describe(kernel: Kernel, cpus: int) -> str:
-    model = re.search(r"^model name\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
     how = "User-Mode Linux" if kernel.arch == "um" else \
         "QEMU with KVM" if accelerator() == "kvm" else "QEMU with emulation"
-    return f"Linux {kernel.release}, {cpus} CPUs, {how} on {model[1] if model else 'some CPU'}"
+    return f"Linux {kernel.release}, {cpus} CPUs, {how} on {host.cpu_model()}"
 
 
 def _copy(source: Path, target: Path) -> None:

@@ -4,6 +4,7 @@
 import contextlib
 import fcntl
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -34,6 +35,11 @@ class Failure(Exception):
 
 def say(text: str) -> None:
     print(f"kws: {text}", file=sys.stderr, flush=True)
+
+
+def cpu_model() -> str:
+    model = re.search(r"^model name\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    return model[1] if model else "some CPU"
 
 
 def cache() -> Path:

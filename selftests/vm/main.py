@@ -2,6 +2,7 @@
 """The entry point behind the Makefile's targets that need a guest or the kernel's source."""
 
 import argparse
+import os
 import signal
 import sys
 
@@ -33,7 +34,8 @@ def main() -> int:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, _stop)
     try:
-        host.need(host.BUILD_TOOLS | host.GUEST_TOOLS)
+        if command != "bench" or not os.environ.get("SAMPLES"):
+            host.need(host.BUILD_TOOLS | host.GUEST_TOOLS)
         COMMANDS[command]()
     except host.Failure as failure:
         host.say(str(failure))

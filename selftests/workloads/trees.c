@@ -1,12 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The trees. */
 
-#include <crypto/hash.h>
-#include <linux/module.h>
-
-#include "workloads.h"
-
-static struct crypto_shash *sha1_tfm;
+#include "trees.h"
 
 static void fib_root(const struct tree *tree, struct node *node)
 {
@@ -83,7 +78,7 @@ static void uts_hash(const struct node *parent, size_t len, u32 number, struct n
 
 	memcpy(text, parent->hash, len);
 	text[len / 4] = cpu_to_be32(number);
-	WARN_ON_ONCE(crypto_shash_tfm_digest(sha1_tfm, (u8 *)text, len + 4, node->hash));
+	tree_sha1(text, len + 4, node->hash);
 }
 
 static u32 uts_random(const struct node *node)
@@ -162,19 +157,3 @@ struct tree tree_t3(unsigned int root_children)
 	return (struct tree){ t3_root, t3_children, uts_child, uts_value, root_children };
 }
 EXPORT_SYMBOL_GPL(tree_t3);
-
-static int __init trees_init(void)
-{
-	sha1_tfm = crypto_alloc_shash("sha1", 0, 0);
-	return PTR_ERR_OR_ZERO(sha1_tfm);
-}
-module_init(trees_init);
-
-static void __exit trees_exit(void)
-{
-	crypto_free_shash(sha1_tfm);
-}
-module_exit(trees_exit);
-
-MODULE_DESCRIPTION("Workloads with known answers");
-MODULE_LICENSE("GPL");

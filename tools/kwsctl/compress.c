@@ -13,6 +13,8 @@
 #include "kwsctl.h"
 
 #define MAX_LEVEL	12
+/* Beside the errnos: the output is the input. */
+#define ESAME		(-1)
 
 static const char usage[] =
 	"Usage: kwsctl compress [OPTION]... [FILE]...\n"
@@ -115,45 +117,70 @@ static void pump_to_special(struct transfer *transfer)
 	close(transfer->out);
 }
 
-static void pump_to_file(struct transfer *transfer, const struct stat *source)
+static bool same_file(const struct stat *a, const struct stat *b)
 {
-	struct stat st;
-	bool exists = !stat(transfer->to, &st);
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
 
-	if (exists && st.st_dev == source->st_dev && st.st_ino == source->st_ino)
-		fail(0, "%s is both the input and the output", transfer->to);
-	if (exists && !S_ISREG(st.st_mode) && (force || !S_ISBLK(st.st_mode))) {
-		pump_to_special(transfer);
-		return;
-	}
-	/* The copy is no more readable than the original. */
-	transfer->out = !force && !lstat(transfer->to, &st) ? -EEXIST :
-			output_create(transfer->to,
-				      S_ISREG(source->st_mode) ? source->st_mode & 0777 : 0666);
+static void pump_to_new(struct transfer *transfer, const char *path, const struct stat *source)
+{
+	bool stored = S_ISREG(source->st_mode) || S_ISBLK(source->st_mode);
+
+	transfer->out = output_create(path, stored ? source->st_mode & 0707 : 0666);
 	if (transfer->out < 0) {
 		blame(transfer, transfer->to, -transfer->out);
 		return;
 	}
+	/* The copy is no more readable than the original, so the group's bits need the group. */
+	if (stored && !fchown(transfer->out, -1, source->st_gid))
+		fchmod(transfer->out, source->st_mode & 0777);
 	pump(transfer);
 	if (transfer->err)
 		output_discard(transfer->out);
 	else
-		blame(transfer, transfer->to, -output_publish(transfer->out, transfer->to, force));
+		blame(transfer, transfer->to, -output_publish(transfer->out, path, force));
+}
+
+static void pump_to(struct transfer *transfer, bool standard, const struct stat *source)
+{
+	struct stat st, out;
+	bool exists = standard ? !fstat(STDOUT_FILENO, &st) : !stat(transfer->to, &st);
+
+	if (exists && same_file(&st, source) && (S_ISREG(st.st_mode) || S_ISBLK(st.st_mode))) {
+		blame(transfer, transfer->to, ESAME);
+	} else if (standard || (exists && !fstat(STDOUT_FILENO, &out) && same_file(&st, &out) &&
+				!json)) {
+		transfer->out = STDOUT_FILENO;
+		pump(transfer);
+	} else if (exists && !S_ISREG(st.st_mode) && (force || !S_ISBLK(st.st_mode))) {
+		pump_to_special(transfer);
+	} else if (!force && !lstat(transfer->to, &st)) {
+		blame(transfer, transfer->to, EEXIST);
+	} else {
+		/* A link such as /dev/stderr stays, and what it leads to is replaced. */
+		char *target = exists ? realpath(transfer->to, NULL) : NULL;
+
+		pump_to_new(transfer, target ?: transfer->to, source);
+		free(target);
+	}
 }
 
 static void report(const struct transfer *transfer)
 {
+	const char *error = transfer->err == ESAME ? "It is both the input and the output" :
+						     strerror(transfer->err);
+
 	if (transfer->err == EEXIST)
 		complain(0, "%s already exists; --force replaces it", transfer->culprit);
 	else if (transfer->err)
-		complain(transfer->err, "%s", transfer->culprit);
+		complain(0, "%s: %s", transfer->culprit, error);
 	if (!json)
 		return;
 	json_begin();
 	json_text("file", transfer->from);
 	json_text("output", transfer->to);
 	if (transfer->err) {
-		json_text("error", strerror(transfer->err));
+		json_text("error", error);
 	} else {
 		json_number("size", transfer->read);
 		json_number("compressed_size", transfer->written);
@@ -174,15 +201,12 @@ static bool compress_file(const char *path)
 
 	sprintf(name, "%s.zst", path);
 	transfer.in = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
-	if (transfer.in < 0 || fstat(transfer.in, &source)) {
-		blame(&transfer, path, errno);
-	} else if (goes_to_stdout(path)) {
+	if (goes_to_stdout(path))
 		transfer.to = "standard output";
-		transfer.out = STDOUT_FILENO;
-		pump(&transfer);
-	} else {
-		pump_to_file(&transfer, &source);
-	}
+	if (transfer.in < 0 || fstat(transfer.in, &source))
+		blame(&transfer, path, errno);
+	else
+		pump_to(&transfer, goes_to_stdout(path), &source);
 	if (transfer.in >= 0)
 		close(transfer.in);
 	report(&transfer);

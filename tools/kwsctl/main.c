@@ -62,6 +62,8 @@ int main(int argc, char **argv)
 	int status;
 
 	occupy_standard_fds();
+	/* Whole lines, for those who run several of us into one file. */
+	setlinebuf(stdout);
 	status = dispatch(argc - 1, argv + 1);
 	progress_clear();
 	json_finish();

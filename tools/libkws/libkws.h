@@ -84,7 +84,10 @@ static inline void kws_prep_file(struct kws_item *item, uint32_t op, int fd, uin
 	item->len = len;
 }
 
-/* Returns the batch's fd, which polls readable once every item has finished. Closing it cancels. */
+/*
+ * Returns the batch's fd, which polls readable once every item has finished. Closing it, or a dup
+ * of it, in this process cancels the batch.
+ */
 static inline int kws_batch_submit(int device, const struct kws_item *items, unsigned int count)
 {
 	return kws_batch_submit_sized(device, items, count, sizeof(*items));

@@ -82,7 +82,7 @@ struct kws_op_query {
  * @dst: the address of the destination.
  * @dst_len: its size.
  * @fd: with KWS_ITEM_FILE, a regular file or block device, open for reading. It may be closed as
- *	soon as the submit returns, and its position is neither used nor moved. Otherwise ignored.
+ *	soon as the submit returns, and its position is neither used nor moved. Otherwise 0 or -1.
  * @reserved: 0.
  * @params: for the operation; 0 where it takes none.
  */
@@ -120,7 +120,8 @@ struct kws_result {
  * struct kws_wait - KWS_IOC_WAIT, on a batch
  * @size: in: the size of this struct.
  * @flags: in: KWS_WAIT_* bits.
- * @deadline_ns: in: a time on CLOCK_MONOTONIC. One that has passed just reports the progress.
+ * @deadline_ns: in: with KWS_WAIT_DEADLINE a time on CLOCK_MONOTONIC, else 0. One that has passed
+ *	just reports the progress.
  * @results: in: the address of an array of struct kws_result, in the order of the items.
  * @count: in: its length, from 0 to the number of items.
  * @stride: in: the distance between its elements.
@@ -153,7 +154,7 @@ struct kws_wait {
  *	the wait but does not fail the call: compare its @done with its @total.
  *
  * A call that fails leaves no batch. A fault in one item is that item's status, and the others
- * run. Closing the fd cancels the batch.
+ * run. The batch is cancelled as soon as the submitting process closes the fd, or any copy of it.
  */
 struct kws_submit {
 	__u32 size;

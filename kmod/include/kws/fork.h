@@ -19,7 +19,7 @@ struct kws_ctx {
 	struct kws_deque *deque;
 	const atomic_t *demand;		/* positive if a push must wake somebody */
 	struct kws_job *scope;
-	const unsigned int *task_flags;
+	struct task_struct *task;
 	unsigned long stack_end;
 	struct lockdep_map *map;
 	struct kws_lineage lineage;
@@ -92,7 +92,7 @@ static __always_inline void __kws_fork_init(struct kws_fork *fork, struct kws_jo
 static __always_inline void kws_fork(struct kws_ctx *ctx, struct kws_fork *fork,
 				     long (*fn)(struct kws_ctx *ctx, void *arg), void *arg)
 {
-	__kws_fork_init(fork, ctx->scope, fn, arg, *ctx->task_flags, ctx->map);
+	__kws_fork_init(fork, ctx->scope, fn, arg, ctx->task->flags, ctx->map);
 	fork->lineage = ctx->lineage;
 	if (unlikely((unsigned long)fork - ctx->stack_end < KWS_STACK_WARN ||
 		     !kws_deque_push(ctx->deque, &fork->job))) {
@@ -120,10 +120,10 @@ static __always_inline long kws_join(struct kws_ctx *ctx, struct kws_fork *fork)
 {
 	struct kws_job *taken = kws_deque_take(ctx->deque);
 
-	if (IS_ENABLED(CONFIG_DEBUG_ATOMIC_SLEEP) || unlikely(need_resched()))
+	if (IS_ENABLED(CONFIG_DEBUG_ATOMIC_SLEEP) || test_tsk_need_resched(ctx->task))
 		cond_resched();
 	if (likely(taken == &fork->job &&
-		   !(fork->task_flags & ~*ctx->task_flags & KWS_MEMALLOC)))
+		   !(fork->task_flags & ~ctx->task->flags & KWS_MEMALLOC)))
 		return fork->fn(ctx, fork->arg);
 	return __kws_join_slow(ctx, fork, taken);
 }

@@ -48,9 +48,11 @@ struct kws_pool_attrs {
  * @failed_steals: times that it tried and got nothing.
  * @wakes: times that a worker was woken from idle.
  * @growths: times that a ring doubled.
+ * @shared_writes: writes to the words that the whole pool shares, by submitters too. They go with
+ *	sleeping, waking and searching.
  */
 struct kws_stats {
-	unsigned long run, steals, remote_steals, failed_steals, wakes, growths;
+	unsigned long run, steals, remote_steals, failed_steals, wakes, growths, shared_writes;
 };
 
 /* A pool with the default attributes, for everyone. */

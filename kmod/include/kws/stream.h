@@ -14,7 +14,7 @@
  */
 struct kws_stream_item {
 	/* private: the stream's lock */
-	struct list_head node;
+	struct kws_stream_item *next;
 	bool ran;
 };
 
@@ -31,11 +31,12 @@ struct kws_stream {
 
 	raw_spinlock_t lock;		/* protects the rest */
 	void (*room)(struct kws_stream *stream);
-	struct list_head waiting;	/* items that have not started, oldest first */
-	struct list_head started;	/* those that have, up to their commit */
+	/* One list of the items up to their commit. Those from @waiting on have not started. */
+	struct kws_stream_item *oldest, *waiting, *newest;
 	struct list_head runners;	/* the workers that are in the stream */
 	struct list_head submitters;	/* asleep until there is room */
 	struct list_head drainers;
+	struct task_struct *napper;	/* a submitter that waits briefly for more room */
 	unsigned int used;		/* slots of the window */
 	bool pump_queued, committing, room_owed, sleepers_turn;
 	struct kws_job pump;		/* queued whenever an item waits */
@@ -90,6 +91,8 @@ int kws_stream_submit(struct kws_stream *stream, struct kws_stream_item *item);
  * kws_stream_submit_wait() - add an item to a stream, sleeping until the window has room
  * @stream: the stream.
  * @item: the item.
+ *
+ * With a deep window it may sleep on for a jiffy, or until a quarter of the window is free.
  *
  * Context: Sleeps. Not from the stream's own callbacks.
  * Return: 0, or -EDEADLK, with a warning, if one of those callbacks would have had to sleep.

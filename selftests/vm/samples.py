@@ -1,0 +1,63 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The benchmarks' samples: reading them, and their medians as a table."""
+
+import math
+import statistics
+from collections import defaultdict
+
+import host
+
+# After the load, the engine and the items. Programs in user space give only the first few.
+FIELDS = ("wall_ns", "cpu_ns", "wakes", "ipis", "steal_attempts", "shared_writes", "extra")
+# What the last field means, for the loads that have it. It alone is not divided by the items.
+EXTRAS = {"empty: submit and wait": "p99_ns", "making an idle pool": "bytes_per_cpu"}
+
+# By load, engine and figure.
+Figures = dict[str, dict[str, dict[str, float]]]
+
+
+def _summarize(load: str, rounds: list[list[float]]) -> dict[str, float]:
+    medians = dict(zip(FIELDS, map(statistics.median, zip(*rounds))))
+    if (extra := medians.pop("extra", 0)) and load in EXTRAS:
+        medians[EXTRAS[load]] = extra
+    walls = [sample[0] for sample in rounds]
+    return medians | {"min_ns": min(walls), "max_ns": max(walls), "rounds": len(rounds)}
+
+
+def parse(output: str) -> Figures:
+    """Figures for one item. A sample is a line that starts with a tab."""
+    loads: dict[str, dict[str, list[list[float]]]] = defaultdict(lambda: defaultdict(list))
+    for number, line in enumerate(output.splitlines(), 1):
+        if not line.startswith("\t"):
+            continue
+        try:
+            _, load, engine, items, wall, *rest = line.split("\t")
+            counts = [int(wall), *map(int, rest)]
+            sample = [count / int(items) for count in counts[:-1 + len(FIELDS)]]
+        except (ValueError, ZeroDivisionError):
+            raise host.Failure(f"line {number} is not a sample: {line.strip()!r}") from None
+        loads[load][engine].append(sample + counts[len(sample):])
+    if not loads:
+        raise host.Failure("there are no samples")
+    return {load: {engine: _summarize(load, rounds) for engine, rounds in engines.items()}
+            for load, engines in loads.items()}
+
+
+def number(value: float) -> str:
+    """Three digits at least."""
+    digits = 2 - math.floor(math.log10(value)) if value > 0 else 0
+    return f"{value:,.{min(max(digits, 0), 5)}f}"
+
+
+def table(figures: Figures) -> str:
+    lines = []
+    for load, engines in figures.items():
+        lines.append(f"\n{load:28}{'ns/item':>11}{'min':>11}{'max':>11}{'CPU ns':>11}{'ratio':>7}")
+        first = next(iter(engines.values()))["wall_ns"]
+        for engine, got in engines.items():
+            times = (number(got[name]) if name in got else "-"
+                     for name in ("wall_ns", "min_ns", "max_ns", "cpu_ns"))
+            notes = (f"  {name} {number(got[name])}" for name in EXTRAS.values() if name in got)
+            lines.append(f"  {engine:26}" + "".join(f"{time:>11}" for time in times) +
+                         f"{got['wall_ns'] / (first or 1):7.2f}" + "".join(notes))
+    return "\n".join(lines)
