@@ -6,21 +6,23 @@
 #include <linux/export.h>
 #include <linux/version.h>
 
+#define KWS_BEFORE(major, minor) (KERNEL_VERSION(major, minor, 0) > LINUX_VERSION_CODE)
+
 /* EXPORT_SYMBOL_IF_KUNIT() is missing in 6.1, and its namespace changed syntax in 6.13. */
 #if IS_ENABLED(CONFIG_KUNIT)
 #define KWS_EXPORT_FOR_KUNIT(symbol) EXPORT_SYMBOL_GPL(symbol)
 #else
-#define KWS_EXPORT_FOR_KUNIT(symbol)
+#define KWS_EXPORT_FOR_KUNIT(...)
 #endif
 
 /* Before 6.14 crc32c() is a module of its own, which loads another; this one is always there. */
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 14, 0)
+#if KWS_BEFORE(6, 14)
 #define kws_crc32c __crc32c_le
 #else
 #define kws_crc32c crc32c
 #endif
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 13, 0)
+#if KWS_BEFORE(6, 13)
 #define kws_hrtimer_setup(timer, fn, mode)			\
 	do {							\
 		hrtimer_init(timer, CLOCK_MONOTONIC, mode);	\
@@ -31,7 +33,7 @@
 #endif
 
 /* A workqueue was per-CPU unless it said otherwise. */
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 17, 0)
+#if KWS_BEFORE(6, 17)
 #define KWS_WQ_PERCPU 0
 #else
 #define KWS_WQ_PERCPU WQ_PERCPU

@@ -97,7 +97,7 @@ static struct kws_frame *kws_frame_end(struct kws_worker *worker, struct kws_fra
 		return parent;
 	if (taken)
 		kws_queue_local(worker, taken);
-	/* Fully ordered. Pairs with kws_frame_sync(). */
+	/* Fully ordered. Pairs with kws_frame_sync(). See last-child.litmus. */
 	if (!atomic_dec_return(&parent->joins))
 		kws_queue_local(worker, &parent->job);
 	return NULL;

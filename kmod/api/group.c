@@ -139,7 +139,7 @@ static bool kws_group_may_close(struct kws_group *group)
 /* Returns true if that ends the group. */
 static bool kws_group_close(struct kws_group *group)
 {
-	/* Fully ordered. Pairs with the subtraction in kws_task_run(). */
+	/* Fully ordered. Pairs with the subtraction in kws_task_run(). See last-child.litmus. */
 	return atomic_long_fetch_andnot(KWS_GROUP_OPEN, &group->state) == KWS_GROUP_OPEN;
 }
 
@@ -178,7 +178,7 @@ EXPORT_SYMBOL_GPL(kws_group_wait);
 void kws_group_then(struct kws_group *group, void (*done)(struct kws_group *group, int err))
 {
 	if (!kws_group_may_close(group) ||
-	    WARN_ONCE(!done, "kws: kws_group_then() without a callback\n"))
+	    WARN_ONCE(!done, "kws: %s() without a callback\n", __func__))
 		return;
 	WRITE_ONCE(group->done, done);
 	if (kws_group_close(group))

@@ -128,7 +128,7 @@ static noinline bool kws_work_start_slow(struct kws_worker *worker, struct kws_w
 
 static __always_inline void kws_work_finish(struct kws_worker *worker, struct kws_work *work)
 {
-	/* Publishes what the callback wrote. Pairs with kws_item_flag(). */
+	/* Publishes what the callback wrote. Pairs with kws_item_flag(). See flush.litmus. */
 	long item = atomic_long_xchg(&worker->item, 0);
 
 	if (unlikely(item & KWS_ITEM_AWAITED)) {
@@ -182,8 +182,9 @@ static __always_inline bool kws_work_claim(struct kws_pool *pool, struct kws_wor
 
 	while (unlikely(atomic_long_cmpxchg(&work->state, 0, (long)pool | KWS_WORK_PENDING))) {
 		/*
-		 * A failed cmpxchg orders nothing. Put the caller's writes before a read that
-		 * finds the item still pending. Pairs with the cmpxchg in kws_work_run().
+		 * A failed cmpxchg orders nothing. Put the caller's writes before a read that finds
+		 * the item still pending. Pairs with the cmpxchg in kws_work_run(). See
+		 * refused-submit.litmus.
 		 */
 		smp_mb();
 		if (atomic_long_read(&work->state))
@@ -263,7 +264,10 @@ bool kws_flush(struct kws_work *work)
 
 	bucket = kws_bucket_lock(work);
 	do {
-		/* If it has just started, see its runner. Pairs with kws_work_run(). */
+		/*
+		 * If it has just started, see its runner. Pairs with kws_work_run(). See
+		 * flush.litmus.
+		 */
 		state = atomic_long_read_acquire(&work->state);
 	} while (state &&
 		 atomic_long_cmpxchg(&work->state, state, state | KWS_WORK_AWAITED) != state);

@@ -66,7 +66,7 @@ static void kws_sched_out(struct preempt_notifier *notifier, struct task_struct 
 		return;
 	if (!kws_mark_blocked(worker, true))
 		return;
-	/* As in kws_recheck(). Pairs with kws_notify(). */
+	/* As in kws_recheck(). Pairs with kws_notify(). See sleep-wake.litmus. */
 	smp_mb();
 	if (kws_has_work(worker->pool))
 		irq_work_queue(&worker->crew->kick);

@@ -38,9 +38,15 @@ static inline bool kws_deque_peek(struct kws_deque *deque, unsigned long *top,
 	struct kws_ring *ring;
 
 	*top = READ_ONCE(deque->top);
-	/* Order the read of top before that of bottom. Pairs with kws_deque_take(). */
+	/*
+	 * Order the read of top before that of bottom. Pairs with kws_deque_take(). See
+	 * take-steal.litmus.
+	 */
 	smp_mb();
-	/* Pairs with the releases of bottom in kws_deque_push() and kws_deque_take(). */
+	/*
+	 * Pairs with the releases of bottom in kws_deque_push() and kws_deque_take(). See
+	 * push-steal.litmus.
+	 */
 	if ((long)(smp_load_acquire(&deque->bottom) - *top) <= 0)
 		return false;
 	ring = rcu_dereference_check(deque->ring, rcu_read_lock_sched_held());
@@ -51,7 +57,10 @@ static inline bool kws_deque_peek(struct kws_deque *deque, unsigned long *top,
 /* The second half. From here on the owner may reuse the slot. */
 static inline bool kws_deque_claim(struct kws_deque *deque, unsigned long top)
 {
-	/* Keeps the read of the slot before the claim. Pairs with kws_deque_push(). */
+	/*
+	 * Keeps the read of the slot before the claim. Pairs with kws_deque_push(). See
+	 * slot-reuse.litmus.
+	 */
 	return cmpxchg(&deque->top, top, top + 1) == top;
 }
 

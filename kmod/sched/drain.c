@@ -13,7 +13,10 @@ void kws_pool_unpin(struct kws_pool *pool)
 	kws_count_shared(pool, 1);
 	/* kws_pool_destroy() waits for a grace period before it frees the wait queue. */
 	rcu_read_lock();
-	/* Fully ordered. Pairs with set_current_state() in the waiter, and kws_pool_quiet(). */
+	/*
+	 * Fully ordered. Pairs with set_current_state() in the waiter, and kws_pool_quiet(). See
+	 * drained.litmus.
+	 */
 	if (!lower_32_bits(atomic64_dec_return(&pool->active)) && waitqueue_active(&pool->quiet))
 		wake_up_all(&pool->quiet);
 	rcu_read_unlock();
@@ -22,7 +25,10 @@ void kws_pool_unpin(struct kws_pool *pool)
 /* True if there was a moment during the call when nothing was queued, moving or running. */
 bool kws_pool_quiet(struct kws_pool *pool, bool count_parked)
 {
-	/* See what the last worker queued and wrote. Pairs with kws_pool_unpin(). */
+	/*
+	 * See what the last worker queued and wrote. Pairs with kws_pool_unpin(). See
+	 * drained.litmus.
+	 */
 	s64 active = atomic64_read_acquire(&pool->active);
 	struct kws_crew *crew;
 	unsigned int i;
@@ -32,7 +38,10 @@ bool kws_pool_quiet(struct kws_pool *pool, bool count_parked)
 	kws_for_each_crew(crew, i, pool)
 		if (!kws_inbox_empty(&crew->inbox))
 			return false;
-	/* Whoever has emptied an inbox since then shows in @active. Pairs with kws_pool_pin(). */
+	/*
+	 * Whoever has emptied an inbox since then shows in @active. Pairs with kws_pool_pin(). See
+	 * drain.litmus.
+	 */
 	smp_rmb();
 	return atomic64_read(&pool->active) == active;
 }

@@ -11,7 +11,10 @@
 static inline void kws_pool_pin(struct kws_pool *pool)
 {
 	kws_count_shared(pool, 1);
-	/* Fully ordered: the pin precedes the taking. Pairs with kws_pool_quiet(). */
+	/*
+	 * Fully ordered: the pin precedes the taking. Pairs with kws_pool_quiet(). See
+	 * drain.litmus.
+	 */
 	atomic64_add_return(BIT_ULL(32) + 1, &pool->active);
 }
 

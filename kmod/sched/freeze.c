@@ -51,7 +51,7 @@ static bool kws_set_frozen(bool frozen)
 	mutex_lock(&kws_freezer_lock);
 	kws_frozen = frozen;
 	list_for_each_entry(pool, &kws_freezable_pools, freezer_node) {
-		/* Pairs with kws_pool_pin() and with kws_park(); see litmus/freeze.litmus. */
+		/* Pairs with kws_pool_pin() and with kws_park(); see freeze.litmus. */
 		smp_store_mb(pool->frozen, frozen);
 		if (!frozen)
 			kws_unpark(pool);

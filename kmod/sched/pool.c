@@ -188,6 +188,7 @@ void kws_pool_stats(struct kws_pool *pool, int cpu, struct kws_stats *stats)
 	mutex_unlock(&pool->mutex);
 	for_each_possible_cpu(i)
 		if (cpu < 0 || cpu == i)
+			/* That CPU may be counting. */
 			stats->shared_writes += data_race(*per_cpu_ptr(pool->writes, i));
 }
 EXPORT_SYMBOL_GPL(kws_pool_stats);

@@ -33,7 +33,9 @@ void kws_queue_on(struct kws_pool *pool, int cpu, struct kws_job *job)
 
 	preempt_disable();
 	crew = kws_home(pool, (unsigned int)cpu < nr_cpu_ids ? cpu : smp_processor_id());
-	/* The add is the full barrier of kws_notify(). Pairs with kws_recheck(). */
+	/*
+	 * The add is the full barrier of kws_notify(). Pairs with kws_recheck(). See inbox.litmus.
+	 */
 	kws_inbox_add(&crew->inbox, job);
 	if (kws_wake_crew(crew))
 		kws_watchdog_start(pool);

@@ -19,7 +19,9 @@ static __always_inline void kws_queue_inbox(struct kws_pool *pool, struct kws_jo
 
 	preempt_disable();
 	crew = kws_home(pool, smp_processor_id());
-	/* The add is the full barrier of kws_notify(). Pairs with kws_recheck(). */
+	/*
+	 * The add is the full barrier of kws_notify(). Pairs with kws_recheck(). See inbox.litmus.
+	 */
 	alone = kws_inbox_add(&crew->inbox, job);
 	/*
 	 * A lone job starts soonest on this CPU, without an IPI, unless a real-time task keeps it.

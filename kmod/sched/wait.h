@@ -13,7 +13,10 @@ static inline void kws_latch_init(struct kws_latch *latch)
 
 static inline bool kws_latch_is_set(const struct kws_latch *latch)
 {
-	/* See what was written before the event. Pairs with the xchg() in kws_latch_set(). */
+	/*
+	 * See what was written before the event. Pairs with the xchg() in kws_latch_set(). See
+	 * join.litmus.
+	 */
 	return smp_load_acquire(&latch->state) == KWS_LATCH_SET;
 }
 

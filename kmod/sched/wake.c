@@ -150,7 +150,10 @@ out:
 /* Call after raising pool->demand: submitters may have counted on its old value. */
 void kws_recheck(struct kws_pool *pool, struct kws_crew *first)
 {
-	/* Order the write of demand before the reads of the queues. Pairs with kws_notify(). */
+	/*
+	 * Order the write of demand before the reads of the queues. Pairs with kws_notify(). See
+	 * sleep-wake.litmus.
+	 */
 	smp_mb();
 	if (atomic_read(&pool->demand) > 0 && kws_has_work(pool))
 		kws_wake(pool, first);

@@ -18,7 +18,9 @@ void kws_enter_idle(struct kws_worker *worker);
 /* Call after making a job visible in a deque or an inbox. Any context; the pool must stay alive. */
 static __always_inline void kws_notify(struct kws_pool *pool)
 {
-	/* Order the job before the read of demand. Pairs with kws_recheck(). */
+	/*
+	 * Order the job before the read of demand. Pairs with kws_recheck(). See sleep-wake.litmus.
+	 */
 	smp_mb();
 	if (unlikely(atomic_read(&pool->demand) > 0))
 		kws_wake(pool, NULL);

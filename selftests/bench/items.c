@@ -247,7 +247,7 @@ static long trickle(unsigned int which, long count)
 			body(&items[i]);
 		else
 			submit(&items[i]);
-		usleep_range(1000, 1000);
+		usleep_range(1000, 1001);
 	}
 	return finish();
 }

@@ -46,9 +46,10 @@ static void (*pinned_fn)(unsigned int index, unsigned int count);
 /* Pinned unless @cpu is -1. Returns NULL on failure. */
 struct kthread_worker *bench_thread(int cpu)
 {
-	struct kthread_worker *thread = cpu < 0 ? kthread_create_worker(0, "kws_bench") :
-				        kthread_create_worker_on_cpu(cpu, 0, "kws_bench");
+	struct kthread_worker *thread;
 
+	thread = cpu < 0 ? kthread_create_worker(0, "kws_bench") :
+			   kthread_create_worker_on_cpu(cpu, 0, "kws_bench");
 	if (IS_ERR(thread))
 		return NULL;
 	/* From 6.14 on it is made asleep. */

@@ -4,8 +4,8 @@
 #include <linux/delay.h>
 #include <linux/hardirq.h>
 #include <linux/sched/signal.h>
-#include <linux/version.h>
 
+#include "../../kmod/compat.h"
 #include "bench.h"
 
 #define CALIBRATION	1000000
@@ -34,7 +34,7 @@ static u64 cpu_time(void)
 static u64 ipis(void)
 {
 	u64 sum = 0;
-#if defined(CONFIG_X86) && defined(CONFIG_SMP) && LINUX_VERSION_CODE < KERNEL_VERSION(7, 0, 0)
+#if defined(CONFIG_X86) && defined(CONFIG_SMP) && KWS_BEFORE(7, 0)
 	int cpu;
 
 	for_each_possible_cpu(cpu)

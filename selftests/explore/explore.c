@@ -125,7 +125,7 @@ static void owner(void)
 
 	for (const char *op = programs[program].owner; *op; op++) {
 		if (*op == 'p') {
-			job = (struct kws_job *)++world.pushed;
+			job = (struct kws_job *)(++world.pushed);
 			while (!kws_deque_push(deque, job))
 				kws_deque_grow(deque);
 		} else if (*op == 't') {

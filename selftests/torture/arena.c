@@ -87,7 +87,7 @@ static void run_loop(struct arena *arena)
 
 static void run_tree(struct arena *arena)
 {
-	static walk_fn *const walks[] = { walk_by_group, walk_by_frames, walk_by_forks };
+	static walk_fn * const walks[] = { walk_by_group, walk_by_frames, walk_by_forks };
 	struct tree tree = tree_queens(6);
 	struct census census;
 	int err = walks[roll(3)](arena->pool, &tree, &census);

@@ -118,7 +118,7 @@ def _given(name: str) -> Figures:
 
 
 def main() -> None:
-    only, given = os.environ.get("ONLY", ""), os.environ.get("SAMPLES")
+    only, given = os.environ.get("ONLY", ""), os.environ.get("SAMPLES", "")
     parts = {"kernel": _kernel, "device": _device, "forks": _forks, "peers": _peers}
     if given:
         parts, only = {"kernel": lambda: (given, _given(given))}, "kernel"

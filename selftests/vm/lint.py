@@ -13,8 +13,12 @@ import kernels
 
 TOOLS = {"sparse": "sparse", "shellcheck": "shellcheck", "flake8": "flake8", "mypy": "mypy",
          "perl": "perl", "git": "git"}
-# The macros of <kws/frame.h> return from a step and resume it; that is their purpose.
-IGNORED = "MACRO_WITH_FLOW_CONTROL"
+# The macros of <kws/frame.h> return from a step and resume it; that is their purpose. A module
+# outside the kernel's tree has to know its version.
+IGNORED = "MACRO_WITH_FLOW_CONTROL,COMPLEX_MACRO,LINUX_VERSION_CODE"
+# User space has other headers, signal handlers and positive errnos.
+USER_SPACE = ("tools/", "selftests/device/", "selftests/bench/user/")
+IGNORED_THERE = "PREFER_DEFINED_ATTRIBUTE_MACRO,VOLATILE,USE_NEGATIVE_ERRNO,ENOSYS,EXPORT_SYMBOL"
 
 
 def _files(*patterns: str) -> list[str]:
@@ -26,6 +30,14 @@ def _files(*patterns: str) -> list[str]:
 def _passes(title: str, command: Sequence[host.Arg]) -> bool:
     host.say(title)
     return not subprocess.run(command, cwd=host.CHECKOUT, env=host.environment()).returncode
+
+
+def _checkpatch(scripts: Path, user_space: bool) -> bool:
+    files = [name for name in _files("*.c", "*.h") if name.startswith(USER_SPACE) == user_space]
+    return _passes("checkpatch: " + ("programs" if user_space else "modules"),
+                   [scripts / "checkpatch.pl", "--no-tree", "--quiet", "--terse", "--no-summary",
+                    "--show-types", "--ignore", ",".join([IGNORED, *[IGNORED_THERE] * user_space]),
+                    "--file", *files])
 
 
 def _compiles_silently() -> bool:
@@ -48,10 +60,7 @@ def main() -> None:
     host.need(TOOLS)
     scripts = kernels.source() / "scripts"
     results = {
-        "checkpatch": _passes("checkpatch", [scripts / "checkpatch.pl", "--no-tree", "--quiet",
-                                             "--terse", "--no-summary", "--show-types",
-                                             "--ignore", IGNORED, "--file",
-                                             *_files("*.c", "*.h")]),
+        "checkpatch": _checkpatch(scripts, False) & _checkpatch(scripts, True),
         "kernel-doc": _passes("kernel-doc", [scripts / "kernel-doc", "-none", "-Werror",
                                              *_files("kmod/include/*.h", "uapi/*.h")]),
         "shellcheck": _passes("shellcheck", ["shellcheck", "-x", *_files("*.sh", ".ci/run")]),

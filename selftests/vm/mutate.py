@@ -34,21 +34,24 @@ def read() -> list[Mutant]:
     return mutants
 
 
-def _verdict(copy: Path, mutant: Mutant) -> str:
+def _verdict(copy: Path, mutant: Mutant) -> tuple[str, str]:
+    """And the first sign of the break."""
     file = copy / mutant.file
     source = file.read_text()
     if source.count(mutant.old) != 1:
-        return "STALE"
+        return "STALE", ""
     file.write_text(source.replace(mutant.old, mutant.new))
     done = subprocess.run(["make", "-s", "test", f"ONLY={mutant.boot}$", f"CASES={mutant.cases}",
-                           f"TIME_LIMIT={90 if 'debug' in mutant.boot else 25}"],
+                           f"TIME_LIMIT={25 if 'bare' in mutant.boot else 90}"],
                           cwd=copy, env=host.environment(), text=True, capture_output=True)
     file.write_text(source)
     totals = re.search(r"^\d+ passed, (\d+) failed$", done.stdout, re.MULTILINE)
     if not totals:
         host.say("\n".join(line for line in done.stderr.splitlines() if "error" in line))
-        return "BROKEN"
-    return "caught" if int(totals[1]) else "MISSED"
+        return "BROKEN", ""
+    sign = re.search(r"not ok .*|BUG: .*|WARNING: .*|Kernel panic.*|the guest was still.*",
+                     done.stderr)
+    return "caught" if int(totals[1]) else "MISSED", sign[0][:60] if sign else ""
 
 
 def main() -> None:
@@ -58,8 +61,9 @@ def main() -> None:
         shutil.copytree(host.CHECKOUT, copy, ignore=shutil.ignore_patterns(".git", "build"))
         for mutant in read():
             if re.search(os.environ.get("ONLY", ""), mutant.name):
-                verdicts.append(_verdict(copy, mutant))
-                print(f"{verdicts[-1]:7}{mutant.name}", flush=True)
+                verdict, sign = _verdict(copy, mutant)
+                verdicts.append(verdict)
+                print(f"{verdict:7}{mutant.name:58}{sign}", flush=True)
     print(f"{verdicts.count('caught')} of {len(verdicts)} caught")
     if set(verdicts) != {"caught"}:
         raise host.Failure("not every break was noticed")

@@ -17,7 +17,8 @@ Figures = dict[str, dict[str, dict[str, float]]]
 
 
 def _summarize(load: str, rounds: list[list[float]]) -> dict[str, float]:
-    medians = dict(zip(FIELDS, map(statistics.median, zip(*rounds))))
+    medians: dict[str, float] = {name: statistics.median(column)
+                                 for name, column in zip(FIELDS, zip(*rounds))}
     if (extra := medians.pop("extra", 0)) and load in EXTRAS:
         medians[EXTRAS[load]] = extra
     walls = [sample[0] for sample in rounds]
@@ -36,7 +37,7 @@ def parse(output: str) -> Figures:
             sample = [count / int(items) for count in counts[:-1 + len(FIELDS)]]
         except (ValueError, ZeroDivisionError):
             raise host.Failure(f"line {number} is not a sample: {line.strip()!r}") from None
-        loads[load][engine].append(sample + counts[len(sample):])
+        loads[load][engine].append([*sample, *counts[len(sample):]])
     if not loads:
         raise host.Failure("there are no samples")
     return {load: {engine: _summarize(load, rounds) for engine, rounds in engines.items()}

@@ -107,7 +107,9 @@ def run_boot(kernel: Kernel, boot: Boot, seed: int, epilogue: str = "") -> tuple
     name = f"{kernel.name}-{boot.name}"
     cases = re.sub(r"[^\w|]", "", os.environ.get("CASES", ""))
     script = f"export SEED={seed} CASES='{cases}'\n"
-    script += "".join(f"echo '{MARK}{program}'\n{program}\n" for program in boot.programs)
+    programs = [program for program in boot.programs if cases and cases in program.split()]
+    script += "".join(f"echo '{MARK}{program}'\n{program}\n"
+                      for program in programs or boot.programs)
     start = time.monotonic()
     outcome = guest.run(kernel, name, script + epilogue, files(kernel),
                         int(os.environ.get("TIME_LIMIT", 900)) + boot.extra_seconds, boot.cpus,
@@ -181,7 +183,7 @@ def _run(plan: Plan, checks: Mapping[str, Callable[[], ktap.Tally]], at_once: in
 
     # Much of a boot keeps only one CPU busy.
     with ThreadPoolExecutor(at_once) as pool:
-        tallies += pool.map(lambda job: run_boot(*job, seed)[0], jobs)
+        tallies += pool.map(lambda job: run_boot(job[0], job[1], seed)[0], jobs)
     failed = sum(len(tally.failures) for tally in tallies)
     print(f"{sum(tally.passed for tally in tallies)} passed, {failed} failed")
     if failed:

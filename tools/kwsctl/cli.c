@@ -43,6 +43,14 @@ uint64_t parse_number(const char *text, const char *what, uint64_t low, uint64_t
 	return number;
 }
 
+/* @paths ends with NULL. */
+char **or_standard_input(char **paths)
+{
+	static char dash[] = "-", *standard_input[] = { dash, NULL };
+
+	return *paths ? paths : standard_input;
+}
+
 static void say(int err, const char *format, va_list arguments)
 {
 	char *text;

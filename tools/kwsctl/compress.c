@@ -246,7 +246,6 @@ int compress_main(int argc, char **argv)
 		{ "level", required_argument, NULL, 'l' },
 		COMMON_OPTIONS
 	};
-	static char *standard_input[] = { "-", NULL };
 	bool ok = true;
 	char **paths;
 	int option;
@@ -259,7 +258,7 @@ int compress_main(int argc, char **argv)
 		if (option == 'l')
 			op.params[0] = parse_number(optarg, "level", 1, MAX_LEVEL);
 	}
-	paths = optind < argc ? argv + optind : standard_input;
+	paths = or_standard_input(argv + optind);
 	prepare(paths);
 	json_begin_array();
 	for (; *paths; paths++)

@@ -103,9 +103,7 @@ static void add(const char *path, int err)
 int run_files(const struct operation *op, char **paths, bool recursive, const char *json_key,
 	      void (*print)(const struct outcome *outcome))
 {
-	static char *standard_input[] = { "-", NULL };
-
-	paths = *paths ? paths : standard_input;
+	paths = or_standard_input(paths);
 	print_result = print;
 	result_key = json_key;
 	if (progress_wanted())

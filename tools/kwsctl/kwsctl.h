@@ -29,6 +29,7 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 uint64_t parse_number(const char *text, const char *what, uint64_t low, uint64_t high);
 __attribute__((format(printf, 2, 3))) void complain(int err, const char *format, ...);
 __attribute__((format(printf, 2, 3), noreturn)) void fail(int err, const char *format, ...);
+char **or_standard_input(char **paths);
 void *checked(void *allocation);
 
 /* device.c */

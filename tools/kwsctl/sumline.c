@@ -17,7 +17,8 @@ static bool read_digest(const char *text, unsigned char *digest)
 	if (strspn(text, "0123456789abcdefABCDEF") != HEX_SIZE)
 		return false;
 	for (int i = 0; i < SHA256_SIZE; i++)
-		sscanf(text + 2 * i, "%2hhx", &digest[i]);
+		if (sscanf(text + 2 * i, "%2hhx", &digest[i]) != 1)
+			return false;
 	return true;
 }
 

@@ -41,12 +41,16 @@ static __always_inline bool kws_deque_push(struct kws_deque *deque, struct kws_j
 
 	/*
 	 * The store to the slot depends on this test, so it cannot overtake the read of a thief
-	 * that has freed the slot. Pairs with the cmpxchg() in kws_deque_claim().
+	 * that has freed the slot. Pairs with the cmpxchg() in kws_deque_claim(). See
+	 * slot-reuse.litmus.
 	 */
 	if (unlikely(bottom - READ_ONCE(deque->top) > deque->mask))
 		return false;
 	WRITE_ONCE(deque->slots[bottom & deque->mask], job);
-	/* Publish the job and its slot. Pairs with the acquire of bottom in kws_deque_peek(). */
+	/*
+	 * Publish the job and its slot. Pairs with the acquire of bottom in kws_deque_peek(). See
+	 * push-steal.litmus.
+	 */
 	smp_store_release(&deque->bottom, bottom + 1);
 	return true;
 }
@@ -58,9 +62,15 @@ static __always_inline struct kws_job *kws_deque_take(struct kws_deque *deque)
 	struct kws_job *job = NULL;
 	unsigned long top;
 
-	/* kws_deque_peek() may acquire this value instead of the one that a push released. */
+	/*
+	 * kws_deque_peek() may acquire this value instead of the one that a push released. See
+	 * take-publishes.litmus.
+	 */
 	smp_store_release(&deque->bottom, bottom);
-	/* Order the claim on bottom before the read of top. Pairs with kws_deque_peek(). */
+	/*
+	 * Order the claim on bottom before the read of top. Pairs with kws_deque_peek(). See
+	 * take-steal.litmus.
+	 */
 	smp_mb();
 	top = READ_ONCE(deque->top);
 	if (likely((long)(bottom - top) > 0))

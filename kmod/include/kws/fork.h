@@ -99,7 +99,7 @@ static __always_inline void kws_fork(struct kws_ctx *ctx, struct kws_fork *fork,
 		__kws_fork_slow(ctx, fork);
 		return;
 	}
-	/* This is kws_notify(). Pairs with kws_recheck(). */
+	/* This is kws_notify(). Pairs with kws_recheck(). See sleep-wake.litmus. */
 	smp_mb();
 	if (unlikely(atomic_read(ctx->demand) > 0))
 		__kws_fork_slow(ctx, NULL);
