@@ -218,13 +218,15 @@ static int kws_stream_sleep(struct kws_stream *stream, struct list_head *list,
 
 /*
  * A producer that is woken for every free slot spends its time switching. So it first waits for
- * many, but briefly: the items in the window may be waiting for its next one.
+ * many, but briefly: the items in the window may be waiting for its next one. A worker does not,
+ * since its waits need the checks in kws_stream_sleep().
  */
 static void kws_stream_nap(struct kws_stream *stream, unsigned long *flags)
 	__must_hold(&stream->lock)
 {
 	if (stream->used < stream->window || stream->napper || !list_empty(&stream->submitters) ||
-	    stream->window < KWS_STREAM_DEEP * kws_pool_concurrency(stream->pool))
+	    stream->window < KWS_STREAM_DEEP * kws_pool_concurrency(stream->pool) ||
+	    kws_current_worker())
 		return;
 	stream->napper = current;
 	__set_current_state(TASK_UNINTERRUPTIBLE);

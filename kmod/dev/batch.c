@@ -137,13 +137,19 @@ struct kws_batch *kws_batch_create(struct kws_client *client, const struct kws_s
 }
 
 /* On a worker. The entry has been claimed, and has ended. */
-void kws_batch_settle(struct kws_batch *batch, struct kws_entry *entry, int status, u64 length)
+void kws_batch_settle(struct kws_batch *batch, struct kws_entry *entry, int status, u64 length,
+		      bool on_lane)
 {
 	bool last = false;
 
-	/* A thread's fput() is put off, and whoever sees the status may want to unmount. */
-	if (entry->file)
+	/*
+	 * A thread's fput() is put off, and whoever sees the status may want to unmount. But closing
+	 * can stall like a read, which only a lane may do.
+	 */
+	if (entry->file && on_lane)
 		__fput_sync(entry->file);
+	else if (entry->file)
+		fput(entry->file);
 	spin_lock(&batch->lock);
 	if (!batch->cancelled) {
 		entry->status = status;

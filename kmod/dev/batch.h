@@ -135,7 +135,8 @@ struct kws_step {
 struct kws_batch *kws_batch_create(struct kws_client *client, const struct kws_submit *submit);
 void kws_batch_put(struct kws_batch *batch);
 void kws_batch_cancel(struct kws_batch *batch);
-void kws_batch_settle(struct kws_batch *batch, struct kws_entry *entry, int status, u64 length);
+void kws_batch_settle(struct kws_batch *batch, struct kws_entry *entry, int status, u64 length,
+		      bool on_lane);
 
 /* batch_fd.c */
 long kws_submit_ioctl(struct kws_client *client, const void __user *arg);

@@ -237,7 +237,7 @@ void kws_flow_end(struct kws_flow *flow, struct kws_lane *lane)
 		lane->op = flow->op;
 	else
 		kws_op_put(flow->op);
-	kws_batch_settle(flow->batch, flow->entry, flow->status, flow->written);
+	kws_batch_settle(flow->batch, flow->entry, flow->status, flow->written, lane);
 	kws_batch_put(flow->batch);
 	if (lane && !lane->spare.data)
 		lane->spare = (struct kws_buffer){ flow, flow->size };

@@ -215,11 +215,11 @@ static void kws_flow_detach(struct kws_flow *flow)
  */
 bool kws_share_finish(struct kws_lane *lane, struct kws_step *step, int status, bool go_on)
 {
-	struct kws_entry *entry = step->entry;
+	struct kws_entry *entry = step->flow ? step->flow->entry : step->entry;
 	struct kws_batch *batch = step->batch;
 	struct kws_client *client = batch->client;
 	struct kws_flow *flow = step->flow;
-	bool again = false, ended = false;
+	bool again = false, ended = false, closes;
 
 	spin_lock(&client->lock);
 	if (flow) {
@@ -236,16 +236,18 @@ bool kws_share_finish(struct kws_lane *lane, struct kws_step *step, int status, 
 	else if (again)
 		kws_flow_assign(flow, step);
 	kws_batch_review(batch);
-	again = again || (go_on && kws_share_assign(client, step));
+	/* Closing a file can stall, so the lane must not hold a step meanwhile. */
+	closes = (ended || !flow) && entry->file;
+	again = again || (go_on && !closes && kws_share_assign(client, step));
 	/* Otherwise this lane picks next, or is queued to. */
-	if (again)
+	if (again || closes)
 		kws_share_recruit(client);
 	spin_unlock(&client->lock);
 
 	if (ended) {
 		kws_flow_end(flow, lane);
 	} else if (!flow) {
-		kws_batch_settle(batch, entry, status, 0);
+		kws_batch_settle(batch, entry, status, 0, true);
 		kws_batch_put(batch);
 	}
 	return again;

@@ -149,6 +149,9 @@ int kws_worker_main(void *data)
 	worker->stack_end = (unsigned long)end_of_stack(current);
 	kws_block_watch(worker);
 	while (kws_worker_sleep(worker)) {
+		/* It may have been woken before it slept. */
+		if (unlikely(need_resched()))
+			cond_resched();
 		raw_cpu_write(kws_last_worker, worker);
 		kws_count(&worker->stats.wakes);
 		worker->streak = worker->ticks;

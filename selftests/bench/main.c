@@ -48,8 +48,10 @@ struct kthread_worker *bench_thread(int cpu)
 {
 	struct kthread_worker *thread;
 
-	thread = cpu < 0 ? kthread_create_worker(0, "kws_bench") :
-			   kthread_create_worker_on_cpu(cpu, 0, "kws_bench");
+	if (cpu >= 0)
+		thread = kthread_create_worker_on_cpu(cpu, 0, "kws_bench");
+	else
+		thread = kthread_create_worker(0, "kws_bench");
 	if (IS_ERR(thread))
 		return NULL;
 	/* From 6.14 on it is made asleep. */

@@ -105,7 +105,8 @@ def _uml(kernel: Kernel, initramfs: Path, cpus: int, megabytes: int, ports: list
          options: Sequence[str]) -> list[host.Arg]:
     return [kernel.image, f"ncpus={cpus}", "seccomp=on", f"mem={megabytes // 2}M",
             f"initrd={initramfs}", f"uml_dir={initramfs.parent}", "con=null", "ssl=null",
-            f"con0=null,fd:{ports[0]}", f"ssl1=null,fd:{ports[1]}", "console=tty0", *options]
+            f"con0=null,fd:{ports[0]}", f"ssl1=null,fd:{ports[1]}", "console=tty0", *options,
+            "loglevel=1"]
 
 
 def _watch(process: "subprocess.Popen[bytes]", output: Path, seconds: int, token: str,
@@ -159,7 +160,8 @@ def run(kernel: Kernel, name: str, script: str, files: Mapping[str, Path], secon
         command = launch(kernel, initramfs, cpus, 1536 + 3 * (initramfs.stat().st_size >> 20),
                          ports, options)
         with subprocess.Popen([*command, *machine], stdin=subprocess.DEVNULL, pass_fds=ports,
-                              stdout=subprocess.DEVNULL, start_new_session=True) as process:
+                              stdout=subprocess.DEVNULL, start_new_session=True,
+                              stderr=console_file if kernel.arch == "um" else None) as process:
             ended = _watch(process, output, seconds, token, echo)
 
     text = output.read_text(errors="replace")

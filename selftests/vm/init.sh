@@ -50,6 +50,12 @@ if cd /kws && sh -e /script && no_leaks && lockdep_alive; then
 fi
 # Changing the line's settings waits until its output has drained.
 stty -F "$output" raw
-# QEMU ends at a reboot, on any machine; User-Mode Linux would start again.
-grep -q "User Mode Linux" /proc/cpuinfo && poweroff -f
+# User-Mode Linux mistakes console_msg_format= for a console, so its log comes this way. It would
+# start again at a reboot, which ends QEMU on any machine.
+if grep -q "User Mode Linux" /proc/cpuinfo; then
+	stty -F /dev/tty0 raw
+	dmesg -r >/dev/tty0
+	stty -F /dev/tty0 raw
+	poweroff -f
+fi
 reboot -f

@@ -42,6 +42,8 @@ def problems(console: str) -> list[str]:
     found = [line for line in boot.splitlines() if ALARMING.search(line)]
     if not started:
         return found + ["the guest did not reach its script"]
+    if not re.search(r"^<\d+>.*\Z", boot, re.MULTILINE):
+        return found + ["the kernel log has no levels"]
 
     lines = [match[2] for match in re.finditer(r"^<(\d+)>(?:\[.*?\] ?)?(.*?)\r?$", rest, re.M)
              if int(match[1]) % 8 <= 4 and match[2].strip()]

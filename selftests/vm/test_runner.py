@@ -18,6 +18,9 @@ def problems(*lines):
 
 
 class Log(unittest.TestCase):
+    def test_log_without_levels_fails(self):
+        self.assertTrue(kernel_log.problems("kws-test: start\n"))
+
     def test_clean(self):
         self.assertEqual(problems("kws: loading out-of-tree module taints kernel."), [])
 

@@ -46,6 +46,19 @@ struct kws_fork {
 #endif
 };
 
+/**
+ * KWS_DECLARE_FORK() - declare a struct kws_fork that the compiler does not clear
+ * @name: the variable.
+ *
+ * A plain declaration works as well, but CONFIG_INIT_STACK_ALL_ZERO clears it at every call, which
+ * costs more than the fork.
+ */
+#if __has_attribute(__uninitialized__)
+#define KWS_DECLARE_FORK(name)	struct kws_fork name __attribute__((__uninitialized__))
+#else
+#define KWS_DECLARE_FORK(name)	struct kws_fork name
+#endif
+
 long __kws_run(struct kws_pool *pool, long (*fn)(struct kws_ctx *ctx, void *arg), void *arg,
 	       struct lockdep_map *map);
 void __kws_fork_run(struct kws_job *job, struct kws_worker *worker);
