@@ -172,7 +172,7 @@ bool kws_may_spin(void)
 struct kws_job *kws_search(struct kws_worker *worker)
 {
 	/* Spinning is earned by jobs run since the last sleep, so a trickle of them buys none. */
-	unsigned int rounds = min((worker->ticks - worker->streak) / 2, KWS_SEARCH_ROUNDS);
+	unsigned int rounds = min((worker->ticks - worker->streak - 1) / 2, KWS_SEARCH_ROUNDS);
 	struct kws_job *job;
 
 	if (!rounds && !worker->on_duty && !kws_has_work(worker->pool))
