@@ -84,7 +84,7 @@ compress_leaves_no_half_file() {
 	exits 1 kwsctl compress -o small/out size-1048577 2>/tmp/errors
 	grep 'small/out: No space left' /tmp/errors
 	exits 1 kwsctl compress -o small/out /tmp
-	truncate -s 1000G endless
+	truncate -s 1000G endless && mount -o remount,size=200M small
 	exits 137 timeout -s KILL 1 kwsctl compress -o small/out endless
 	exits 130 terminal MB/s kwsctl compress -o small/out endless
 	[ -z "$(ls -A small)" ]

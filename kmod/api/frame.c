@@ -153,7 +153,7 @@ static void kws_frame_job(struct kws_job *job, struct kws_worker *worker)
 		frame = frame->ending ? kws_frame_end(worker, frame, &last) :
 					kws_frame_step(worker, frame);
 		if (unlikely(need_resched()))
-			cond_resched();
+			kws_cond_resched();
 	}
 	kws_hold_end(worker, &hold);
 	kws_child_end(worker, &outer);

@@ -53,8 +53,9 @@ static u64 kws_piece_length(const struct kws_share *share, u64 left)
 	return clamp_t(u64, min(left / 8, (plan->end - plan->begin) / 512), 1, share->length);
 }
 
-static void kws_piece_done(struct kws_share *share, u64 length, int err)
+static void kws_piece_done(struct kws_ctx *ctx, struct kws_share *share, u64 length, int err)
 {
+	kws_count(&kws_ctx_worker(ctx)->pieces);
 	if (unlikely(err))
 		cmpxchg(share->plan->err, 0, err);
 	if (!share->plan->grain) {
@@ -66,7 +67,7 @@ static void kws_piece_done(struct kws_share *share, u64 length, int err)
 		else if (took > 2 * KWS_PIECE_NS)
 			share->length = div64_u64(length, div_u64(took, KWS_PIECE_NS)) ?: 1;
 	}
-	cond_resched();
+	kws_cond_resched();
 }
 
 static void kws_share_start(struct kws_share *share)
@@ -134,7 +135,7 @@ static void kws_share_work(struct kws_ctx *ctx, struct kws_share *share)
 			continue;
 		}
 		share->begin += length;
-		kws_piece_done(share, length, plan->reducer ?
+		kws_piece_done(ctx, share, length, plan->reducer ?
 			       plan->reducer->body(begin, share->begin, share->value, plan->arg) :
 			       plan->body(begin, share->begin, plan->arg));
 	}
@@ -193,7 +194,7 @@ void kws_spawn_for(struct kws_group *group, struct kws_loop *loop, u64 begin, u6
 EXPORT_SYMBOL_GPL(kws_spawn_for);
 
 /* One slot claims piece after piece from the front of the range. */
-static void kws_slot_work(struct kws_plan *plan, unsigned int slot)
+static void kws_slot_work(struct kws_ctx *ctx, struct kws_plan *plan, unsigned int slot)
 {
 	struct kws_share share = { plan };
 	s64 next = atomic64_read(&plan->next);
@@ -204,7 +205,7 @@ static void kws_slot_work(struct kws_plan *plan, unsigned int slot)
 
 		if (!atomic64_try_cmpxchg_relaxed(&plan->next, &next, begin + length))
 			continue;
-		kws_piece_done(&share, length,
+		kws_piece_done(ctx, &share, length,
 			       plan->slot_body(begin, begin + length, slot, plan->arg));
 		next = atomic64_read(&plan->next);
 	}
@@ -225,7 +226,7 @@ static long kws_slots_run(struct kws_ctx *ctx, void *arg)
 	if ((u64)atomic64_read(&plan->next) >= plan->end || kws_plan_stopped(plan))
 		return 0;
 	if (lower.count == 1 || kws_stack_left(kws_ctx_worker(ctx)) <= KWS_STACK_HELP) {
-		kws_slot_work(plan, lower.first);
+		kws_slot_work(ctx, plan, lower.first);
 		return 0;
 	}
 	lower.count /= 2;

@@ -53,6 +53,7 @@ struct kws_worker {
 	void *callback;			/* O+ for reports */
 	struct kws_stats stats;		/* O+ */
 
+	unsigned long pieces;		/* O+ of loops, which are progress without a job */
 	unsigned int ticks;		/* O  jobs started by the main loop */
 	unsigned int streak;		/* O  @ticks when it last woke */
 	unsigned int next_visit;	/* O  the crew that the fairness check visits next */
@@ -99,7 +100,7 @@ struct kws_crew {
 	struct kws_stats past;		/* M  the counters of stopped workers */
 	struct delayed_work manager;
 	struct irq_work kick;
-	unsigned long progress;		/* T */
+	unsigned long progress, pieces;	/* T */
 
 	/* An unprotected hint: the crew that last stole from this one. */
 	struct kws_crew *thief ____cacheline_aligned_in_smp;

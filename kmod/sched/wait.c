@@ -219,6 +219,6 @@ void kws_wait(struct kws_worker *worker, struct kws_job *scope, struct kws_latch
 		job = job ?: kws_wait_search(worker, &filter, latch);
 		if (job)
 			kws_run_job(worker, job);
-		cond_resched();
+		kws_cond_resched();
 	}
 }

@@ -60,6 +60,18 @@ static unsigned long kws_crew_progress(struct kws_crew *crew)
 	return sum;
 }
 
+/* A long loop serves no queue, but is no stall. */
+static bool kws_crew_looping(struct kws_crew *crew)
+{
+	unsigned long before = crew->pieces;
+	struct kws_worker *worker;
+
+	crew->pieces = 0;
+	kws_for_each_busy(worker, crew)
+		crew->pieces += READ_ONCE(worker->pieces);
+	return crew->pieces != before;
+}
+
 static void kws_crew_rescue(struct kws_crew *crew, bool stuck)
 {
 	struct kws_worker *worker;
@@ -116,7 +128,7 @@ static void kws_watchdog_check(struct kws_pool *pool)
 
 		crew->progress = progress;
 		kws_crew_rescue(crew, stuck);
-		if (!stuck) {
+		if (kws_crew_looping(crew) || !stuck) {
 			pool->progress_at = jiffies;
 			pool->stall_reported = false;
 		}

@@ -116,7 +116,7 @@ static void kws_worker_work(struct kws_worker *worker)
 			/* A waiter that submits again would take a preempted worker for a busy one. */
 			if (!kws_has_work(worker->pool))
 				return;
-			cond_resched();
+			kws_cond_resched();
 		}
 	}
 	kws_worker_spill(worker);

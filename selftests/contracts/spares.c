@@ -123,11 +123,28 @@ static void stall_is_explained_once(void)
 	CHECK_EQ(write_file("/sys/module/kws/parameters/stall_seconds", "30"), 0);
 }
 
+static int until_deadline(u64 begin, u64 end, void *deadline)
+{
+	udelay(100);
+	return time_after(jiffies, *(unsigned long *)deadline) ? -ETIME : 0;
+}
+
+/* Half of its range is queued all the while. A report would fail the run. */
+static void long_loop_is_no_stall(void)
+{
+	unsigned long deadline = jiffies + 3 * HZ;
+
+	CHECK_EQ(write_file("/sys/module/kws/parameters/stall_seconds", "2"), 0);
+	CHECK_EQ(kws_for(one_cpu_pool(1), 0, U64_MAX, 1, until_deadline, &deadline), -ETIME);
+	CHECK_EQ(write_file("/sys/module/kws/parameters/stall_seconds", "30"), 0);
+}
+
 const struct contract spare_contracts[] = {
 	CONTRACT_SPARES(child_of_a_sleeping_callback_runs),
 	CONTRACT(flush_on_a_worker_counts_as_blocked),
 	CONTRACT_SPARES(spares_are_capped_stand_down_and_retire),
 	CONTRACT_SPARES(raising_the_cap_starts_a_spare),
+	CONTRACT_IN("quiet", long_loop_is_no_stall),
 	CONTRACT_IN("misuse", stall_is_explained_once),
 	{}
 };

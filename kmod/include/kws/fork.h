@@ -134,7 +134,7 @@ static __always_inline long kws_join(struct kws_ctx *ctx, struct kws_fork *fork)
 	struct kws_job *taken = kws_deque_take(ctx->deque);
 
 	if (IS_ENABLED(CONFIG_DEBUG_ATOMIC_SLEEP) || test_tsk_need_resched(ctx->task))
-		cond_resched();
+		kws_cond_resched();
 	if (likely(taken == &fork->job &&
 		   !(fork->task_flags & ~ctx->task->flags & KWS_MEMALLOC)))
 		return fork->fn(ctx, fork->arg);

@@ -45,6 +45,17 @@ struct kws_latch {
 /* The flags of a task that its children inherit. */
 #define KWS_MEMALLOC	(PF_MEMALLOC_NOIO | PF_MEMALLOC_NOFS)
 
+/* For paths that may compute for long without taking any lock. */
+static __always_inline void kws_cond_resched(void)
+{
+	/* With CONFIG_PREEMPT, User-Mode Linux preempts only here, and never from an interrupt. */
+	if (IS_ENABLED(CONFIG_UML)) {
+		preempt_disable();
+		preempt_enable();
+	}
+	cond_resched();
+}
+
 /* For lockdep: a Bloom filter of the classes that a job's ancestors belong to. */
 struct kws_lineage {
 #ifdef CONFIG_LOCKDEP
