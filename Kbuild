@@ -1,16 +1,26 @@
 # SPDX-License-Identifier: GPL-2.0
 
-subdir-ccflags-y := -I$(src)/kmod/include -I$(src)/uapi
+# Before 6.10, $(src) inside a kernel's tree is relative to its top.
+kws-top := $(if $(filter /%,$(src))$(wildcard $(src)/kmod/include),$(src),$(srctree)/$(src))
+subdir-ccflags-y := -I$(kws-top)/kmod/include -I$(kws-top)/uapi
 
+# Outside a kernel's tree nobody has read Kconfig.
+ifneq ($(KBUILD_EXTMOD),)
 obj-m := kws.o kws_ops.o
+else
+obj-$(CONFIG_KWS) += kws.o
+obj-$(CONFIG_KWS_OPS) += kws_ops.o
+obj-$(CONFIG_KWS_KUNIT_TEST) += kunit/
+endif
 
 kws-y := kmod/main.o
 kws-y += $(addprefix kmod/sched/, block.o deque.o drain.o freeze.o inbox.o place.o pool.o)
-kws-y += $(addprefix kmod/sched/, queue.o spare.o steal.o wait.o wake.o watchdog.o worker.o)
+kws-y += $(addprefix kmod/sched/, queue.o spare.o steal.o trace.o wait.o wake.o watchdog.o)
+kws-y += kmod/sched/worker.o
 kws-y += $(addprefix kmod/api/, delayed.o fork.o frame.o group.o loop.o op.o stream.o work.o)
 kws-y += $(addprefix kmod/dev/, batch.o batch_fd.o client.o device.o flow.o io.o lane.o)
 kws-y += $(addprefix kmod/dev/, quota.o share.o suspend.o)
-kws-y += $(addprefix kmod/observe/, debugfs.o)
+kws-y += $(addprefix kmod/observe/, debugfs.o sysfs.o)
 
 kws_ops-y := $(addprefix kmod/ops/, main.o crc32c.o sha256.o verity.o xxh64.o zstd.o)
 

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 #   make [KDIR=<headers>]   kws.ko, kws_ops.ko, kwsctl and libkws; by default for this kernel
+#   make install            those and the headers, under DESTDIR and PREFIX; also uninstall
+#   make deb                Debian packages, in build/deb/
 #   make demo [DIR=<dir>]   boot a guest, hash a directory in it, compare with workqueue
 #   make test [ONLY=<name>] the tests, in guests
 #   make test-all           the same on more kernels
@@ -11,15 +13,22 @@
 #   make bench-modules      the same for your own machine: see docs/performance.md
 #   make theory             what the theory of work stealing claims, measured and plotted
 #   make lint               the linters and type checkers
+#   make reference          docs/reference.rst, from the headers
 #   make mutate             break the code in many ways, and check that a test notices each
 #
 # The guests boot Debian's stock kernel, or KERNEL=<image> with KDIR=<its headers>.
 
 HEADERS = $(or $(KDIR),/lib/modules/$(shell uname -r)/build)
 CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
 TOOL_FLAGS := -Wall -Wextra -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iuapi -Itools/libkws
 
-GUEST_TARGETS := demo test test-all torture fuzz coverage bench theory lint mutate
+# Without libtracefs, kwsctl has everything but its trace command.
+TRACEFS_LIBS := $(shell $(PKG_CONFIG) --libs libtracefs 2>/dev/null)
+TOOL_FLAGS += $(if $(TRACEFS_LIBS),-DHAVE_LIBTRACEFS \
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags libtracefs)))
+
+GUEST_TARGETS := demo test test-all torture fuzz coverage bench theory lint mutate deb reference
 
 .PHONY: all modules bench-modules tools clean $(GUEST_TARGETS)
 
@@ -49,7 +58,9 @@ libkws.so: libkws.so.1
 	ln -sf $< $@
 
 kwsctl: $(patsubst %.c,%.o,$(wildcard tools/kwsctl/*.c)) libkws.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TRACEFS_LIBS)
+
+include packaging/install.mk
 
 # A directory's name reaches the runner as it was typed, dollar signs included.
 unexport DIR

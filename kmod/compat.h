@@ -32,6 +32,12 @@
 #define kws_hrtimer_setup(timer, fn, mode) hrtimer_setup(timer, fn, CLOCK_MONOTONIC, mode)
 #endif
 
+#if KWS_BEFORE(6, 10)
+#define kws_assign_str(field, ...) __assign_str(field, __VA_ARGS__)
+#else
+#define kws_assign_str(field, ...) __assign_str(field)
+#endif
+
 /* A workqueue was per-CPU unless it said otherwise. */
 #if KWS_BEFORE(6, 17)
 #define KWS_WQ_PERCPU 0

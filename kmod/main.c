@@ -13,24 +13,33 @@ static int __init kws_init(void)
 	int err;
 
 	kws_work_setup();
-	err = kws_sched_init();
+	err = kws_sysfs_init();
 	if (err)
 		return err;
+	err = kws_sched_init();
+	if (err)
+		goto exit_sysfs;
 	err = kws_dev_init();
-	if (err) {
-		kws_sched_exit();
-		return err;
-	}
+	if (err)
+		goto exit_sched;
 	kws_debugfs_init();
 	return 0;
+
+exit_sched:
+	kws_sched_exit();
+exit_sysfs:
+	kws_sysfs_exit();
+	return err;
 }
-module_init(kws_init);
+/* When built in: after misc devices, and before drivers that may be clients. */
+fs_initcall(kws_init);
 
 static void __exit kws_exit(void)
 {
 	kws_debugfs_exit();
 	kws_dev_exit();
 	kws_sched_exit();
+	kws_sysfs_exit();
 }
 module_exit(kws_exit);
 

@@ -3,6 +3,10 @@
 
 ifdef KERNELRELEASE
 obj-m := kws_hello.o kws_loop.o kws_frames.o kws_stream.o kws_lines.o
+ifneq ($(and $(CONFIG_BLK_DEV_DM),$(CONFIG_CRYPTO_SKCIPHER2)),)
+obj-m += kws_crypt.o
+kws_crypt-y := $(addprefix crypt/, cipher.o engines.o io.o target.o)
+endif
 ccflags-y := -I$(KWS)/kmod/include -I$(KWS)/uapi
 else
 KWS ?= ..

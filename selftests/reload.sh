@@ -17,17 +17,6 @@ bad_ring_size_is_refused() {
 	[ ! -e /dev/kws ]
 }
 
-user_pool_can_be_confined() {
-	for bad in user_cpus=x user_cpus=9999 user_nice=20; do
-		expect_log "user_cpus must list CPUs"
-		expect_log "user_cpus must list CPUs"
-		insmod kws.ko $bad && return 1
-	done
-	insmod kws.ko user_cpus=1 user_nice=7
-	[ "$(awk '$2 ~ /-user/ { print $2, $19 }' /proc/[0-9]*/stat 2>/dev/null)" = '(kws/1:0-user) 7' ]
-	rmmod kws
-}
-
 sample_clients_run() {
 	insmod kws.ko
 	for sample in hello loop frames stream; do
@@ -62,5 +51,5 @@ many_cycles_leave_nothing() {
 	[ ! -e /dev/kws ] && [ ! -e /sys/kernel/debug/kws ]
 }
 
-run_tests bad_ring_size_is_refused user_pool_can_be_confined sample_clients_run \
-	open_device_pins_the_module many_cycles_leave_nothing
+run_tests bad_ring_size_is_refused sample_clients_run open_device_pins_the_module \
+	many_cycles_leave_nothing

@@ -69,8 +69,11 @@ void __kws_delayed_run(struct kws_work *work)
 	kws_delayed_move(delayed, run ? KWS_DELAYED_IDLE : delayed->state, delayed->pool, true);
 	raw_spin_unlock_irq(&delayed->lock);
 	if (run) {
-		WRITE_ONCE(worker->callback, delayed->fn);
-		delayed->fn(work);
+		void (*fn)(struct kws_work *work) = delayed->fn;
+
+		kws_callback_begin(worker, work, fn);
+		fn(work);
+		trace_kws_end(worker, work, fn);
 	}
 }
 EXPORT_SYMBOL_GPL(__kws_delayed_run);

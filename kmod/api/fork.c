@@ -37,7 +37,7 @@ void __kws_fork_run(struct kws_job *job, struct kws_worker *worker)
 	map = fork->map;
 #endif
 	WRITE_ONCE(fork->latch.thief, worker);
-	kws_child_begin(worker, &outer, job, fork->fn, fork->task_flags & KWS_MEMALLOC,
+	kws_child_begin(worker, &outer, job, job, fork->fn, fork->task_flags & KWS_MEMALLOC,
 			fork->lineage);
 	fork->result = kws_fork_call(worker, fork->fn, fork->arg, map);
 	kws_child_end(worker, &outer);

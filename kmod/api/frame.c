@@ -146,8 +146,8 @@ static void kws_frame_job(struct kws_job *job, struct kws_worker *worker)
 	if (worker != computation->waiter)
 		WRITE_ONCE(computation->latch.thief, worker);
 
-	kws_child_begin(worker, &outer, &computation->scope, frame->step, computation->memalloc,
-			computation->lineage);
+	kws_child_begin(worker, &outer, job, &computation->scope, frame->step,
+			computation->memalloc, computation->lineage);
 	kws_hold_begin(worker, &hold, computation->map);
 	while (frame) {
 		frame = frame->ending ? kws_frame_end(worker, frame, &last) :

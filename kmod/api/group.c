@@ -15,11 +15,13 @@
 static void kws_group_run_done(struct kws_job *job, struct kws_worker *worker)
 {
 	struct kws_group *group = container_of(job, struct kws_group, job);
+	void (*done)(struct kws_group *group, int err) = group->done;
 
 	if (kws_park_if_frozen(worker, job))
 		return;
-	WRITE_ONCE(worker->callback, group->done);
-	group->done(group, READ_ONCE(group->err));
+	kws_callback_begin(worker, job, done);
+	done(group, READ_ONCE(group->err));
+	trace_kws_end(worker, job, done);
 }
 
 void __kws_group_init(struct kws_group *group, struct kws_pool *pool, const char *name,
@@ -79,7 +81,7 @@ static void kws_task_run(struct kws_job *job, struct kws_worker *worker)
 	if (READ_ONCE(group->waiter) != worker && READ_ONCE(group->latch.thief) != worker)
 		WRITE_ONCE(group->latch.thief, worker);
 
-	kws_child_begin(worker, &outer, &group->job, task->fn, task->memalloc, task->lineage);
+	kws_child_begin(worker, &outer, job, &group->job, task->fn, task->memalloc, task->lineage);
 	kws_hold_begin(worker, &hold, &group->map);
 	kws_task_call(group, task);
 	kws_hold_end(worker, &hold);

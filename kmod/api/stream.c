@@ -96,8 +96,9 @@ static void kws_stream_commit(struct kws_stream *stream, struct kws_worker *work
 	while ((item = stream->oldest) && item->ran) {
 		stream->oldest = item->next;
 		kws_stream_unlock(stream, *flags);
-		WRITE_ONCE(worker->callback, stream->commit);
+		kws_callback_begin(worker, item, stream->commit);
 		stream->commit(item);
+		trace_kws_end(worker, item, stream->commit);
 		if (unlikely(need_resched()))
 			cond_resched();
 		raw_spin_lock_irqsave(&stream->lock, *flags);
@@ -134,8 +135,9 @@ static void kws_stream_pump(struct kws_job *job, struct kws_worker *worker)
 
 		stream->waiting = item->next;
 		kws_stream_unlock(stream, flags);
-		WRITE_ONCE(worker->callback, stream->run);
+		kws_callback_begin(worker, item, stream->run);
 		stream->run(item);
+		trace_kws_end(worker, item, stream->run);
 		raw_spin_lock_irqsave(&stream->lock, flags);
 		item->ran = true;
 		if (!stream->committing)

@@ -161,13 +161,15 @@ static void kws_work_run(struct kws_job *job, struct kws_worker *worker)
 	atomic_long_set_release(&worker->item, (long)work);
 	/* Pairs with the acquire in kws_work_await_run(). */
 	smp_store_release(&work->runner, worker);
-	WRITE_ONCE(worker->callback, fn);
 	kws_hold_begin(worker, &hold, kws_work_map(work));
 
 	/* Fully ordered: the callback sees what a refused submitter wrote. See kws_work_claim(). */
 	if (likely(atomic_long_try_cmpxchg(&work->state, &state, 0)) ||
-	    kws_work_start_slow(worker, work))
+	    kws_work_start_slow(worker, work)) {
+		kws_callback_begin(worker, job, fn);
 		fn(work);
+		trace_kws_end(worker, job, fn);
+	}
 
 	kws_hold_end(worker, &hold);
 	kws_work_finish(worker, work);
@@ -207,10 +209,12 @@ bool kws_submit(struct kws_pool *pool, struct kws_work *work)
 	if (!kws_work_claim(pool, work))
 		return false;
 	/* Nobody could start it before its callback returns. */
-	if (unlikely(kws_work_is_current(worker, work)) && worker->pool == pool)
+	if (unlikely(kws_work_is_current(worker, work)) && worker->pool == pool) {
+		trace_kws_submit(pool, &work->job);
 		kws_item_flag(worker, work, KWS_ITEM_AGAIN);
-	else
+	} else {
 		kws_queue(pool, worker, &work->job);
+	}
 	return true;
 }
 EXPORT_SYMBOL_GPL(kws_submit);

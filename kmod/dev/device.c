@@ -12,14 +12,6 @@
 /* Apart from the system pool, so that a stalled read or fault holds up no kernel client. */
 static struct kws_pool *kws_user_pool;
 
-static char *user_cpus;
-module_param(user_cpus, charp, 0444);
-MODULE_PARM_DESC(user_cpus, "The CPUs that run user batches, as a list such as 0-3,8");
-
-static int user_nice;
-module_param(user_nice, int, 0444);
-MODULE_PARM_DESC(user_nice, "The nice value of the workers that run user batches");
-
 static int kws_info_ioctl(void __user *arg)
 {
 	struct kws_info info;
@@ -105,28 +97,12 @@ static struct miscdevice kws_device = {
 	.mode = 0600,
 };
 
-static struct kws_pool *kws_user_pool_create(void)
-{
-	struct kws_pool_attrs attrs = { .flags = KWS_POOL_FREEZABLE, .nice = user_nice };
-	struct kws_pool *pool = ERR_PTR(-EINVAL);
-	cpumask_var_t cpus;
-
-	if (!zalloc_cpumask_var(&cpus, GFP_KERNEL))
-		return ERR_PTR(-ENOMEM);
-	attrs.cpus = user_cpus ? cpus : NULL;
-	if (!user_cpus || !cpulist_parse(user_cpus, cpus))
-		pool = kws_pool_create("user", &attrs);
-	if (pool == ERR_PTR(-EINVAL))
-		pr_err("kws: user_cpus must list CPUs of this machine, and user_nice be from -20 to 19\n");
-	free_cpumask_var(cpus);
-	return pool;
-}
-
 int kws_dev_init(void)
 {
+	static const struct kws_pool_attrs attrs = { .flags = KWS_POOL_FREEZABLE };
 	int err;
 
-	kws_user_pool = kws_user_pool_create();
+	kws_user_pool = kws_pool_create("user", &attrs);
 	if (IS_ERR(kws_user_pool))
 		return PTR_ERR(kws_user_pool);
 	err = kws_suspend_init();

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The locked side of an inbox. No walk keeps the lock for more than KWS_INBOX_STRIDE jobs. */
+/* The locked side of an inbox. Moving jobs keeps the lock for at most KWS_INBOX_STRIDE of them. */
 
 #include <linux/sched.h>
 
@@ -157,6 +157,22 @@ struct kws_job *kws_inbox_take_below(struct kws_inbox *inbox, struct kws_deque *
 	return found;
 }
 KWS_EXPORT_FOR_KUNIT(kws_inbox_take_below);
+
+/* For reports. Of the jobs that no sort has reached, it counts only a few thousand. */
+unsigned long kws_inbox_size(struct kws_inbox *inbox)
+{
+	struct llist_node *node;
+	unsigned long size = 0;
+
+	spin_lock(&inbox->lock);
+	/* Jobs leave the llist only under the lock. */
+	node = READ_ONCE(inbox->arrivals.first);
+	for (; node && size < 16 * KWS_INBOX_STRIDE; node = READ_ONCE(node->next))
+		size++;
+	size += inbox->listed;
+	spin_unlock(&inbox->lock);
+	return size;
+}
 
 /* Takes @job back if a sort has reached it. The caller keeps the job and its pool alive. */
 bool kws_inbox_remove(struct kws_job *job)

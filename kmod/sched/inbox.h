@@ -4,7 +4,7 @@
  *
  *                                  | context      | runs together with
  *   add, empty                     | any          | everything, lock-free
- *   sort, take, take_below, remove | task, sleeps | each other, under the lock
+ *   all others                     | task, sleeps | each other, under the lock
  *
  * Jobs arrive on an llist, newest first. Sorting moves them to the backlog, which is oldest first
  * and can be unlinked from the middle. A job that is being moved is out of sight for a moment, so
@@ -38,6 +38,7 @@ void kws_inbox_sort(struct kws_inbox *inbox);
 struct kws_job *kws_inbox_take(struct kws_inbox *inbox, struct kws_deque *deque);
 struct kws_job *kws_inbox_take_below(struct kws_inbox *inbox, struct kws_deque *deque,
 				     const struct kws_filter *filter, unsigned long limit);
+unsigned long kws_inbox_size(struct kws_inbox *inbox);
 bool kws_inbox_remove(struct kws_job *job);
 
 /*

@@ -16,6 +16,7 @@
 
 DEFINE_MUTEX(kws_pools_lock);
 LIST_HEAD(kws_pools);
+BLOCKING_NOTIFIER_HEAD(kws_pool_events);
 
 struct kws_pool *kws_system_pool __read_mostly;
 EXPORT_SYMBOL_GPL(kws_system_pool);
@@ -93,6 +94,18 @@ static struct kws_pool *kws_pool_alloc(const char *name)
 	return NULL;
 }
 
+static void kws_pool_teardown(struct kws_pool *pool)
+{
+	blocking_notifier_call_chain(&kws_pool_events, KWS_POOL_GOING, pool);
+	mutex_lock(&kws_pools_lock);
+	list_del(&pool->node);
+	mutex_unlock(&kws_pools_lock);
+	if (pool->flags & KWS_POOL_FREEZABLE)
+		kws_freezer_remove(pool);
+	kws_place_stop(pool);
+	kws_pool_free(pool);
+}
+
 struct kws_pool *kws_pool_create(const char *name, const struct kws_pool_attrs *given)
 {
 	struct kws_pool_attrs attrs;
@@ -118,9 +131,24 @@ struct kws_pool *kws_pool_create(const char *name, const struct kws_pool_attrs *
 	mutex_lock(&kws_pools_lock);
 	list_add_tail(&pool->node, &kws_pools);
 	mutex_unlock(&kws_pools_lock);
+
+	err = notifier_to_errno(blocking_notifier_call_chain(&kws_pool_events, KWS_POOL_MADE, pool));
+	if (err) {
+		kws_pool_teardown(pool);
+		return ERR_PTR(err);
+	}
 	return pool;
 }
 EXPORT_SYMBOL_GPL(kws_pool_create);
+
+/* @attrs points to @cpus afterwards. */
+void kws_pool_get_attrs(struct kws_pool *pool, struct kws_pool_attrs *attrs, struct cpumask *cpus)
+{
+	mutex_lock(&pool->mutex);
+	cpumask_copy(cpus, pool->wanted);
+	*attrs = (struct kws_pool_attrs){ cpus, pool->flags, pool->max_workers, pool->nice };
+	mutex_unlock(&pool->mutex);
+}
 
 int kws_pool_set_attrs(struct kws_pool *pool, const struct kws_pool_attrs *given)
 {
@@ -133,17 +161,6 @@ int kws_pool_set_attrs(struct kws_pool *pool, const struct kws_pool_attrs *given
 	return kws_place_change(pool, &attrs);
 }
 EXPORT_SYMBOL_GPL(kws_pool_set_attrs);
-
-static void kws_pool_teardown(struct kws_pool *pool)
-{
-	mutex_lock(&kws_pools_lock);
-	list_del(&pool->node);
-	mutex_unlock(&kws_pools_lock);
-	if (pool->flags & KWS_POOL_FREEZABLE)
-		kws_freezer_remove(pool);
-	kws_place_stop(pool);
-	kws_pool_free(pool);
-}
 
 void kws_pool_destroy(struct kws_pool *pool)
 {
@@ -188,8 +205,7 @@ void kws_pool_stats(struct kws_pool *pool, int cpu, struct kws_stats *stats)
 	mutex_unlock(&pool->mutex);
 	for_each_possible_cpu(i)
 		if (cpu < 0 || cpu == i)
-			/* That CPU may be counting. */
-			stats->shared_writes += data_race(*per_cpu_ptr(pool->writes, i));
+			stats->shared_writes += kws_shared_writes(pool, i);
 }
 EXPORT_SYMBOL_GPL(kws_pool_stats);
 

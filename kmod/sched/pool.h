@@ -2,10 +2,18 @@
 #ifndef KWS_SCHED_POOL_H
 #define KWS_SCHED_POOL_H
 
+#include <linux/notifier.h>
+
 #include "sched.h"
 
 extern struct mutex kws_pools_lock;
 extern struct list_head kws_pools;	/* kws_pools_lock, which comes before pool->mutex */
+
+/* Called with the pool as its data, and no lock held. Only KWS_POOL_MADE may fail. */
+enum { KWS_POOL_MADE, KWS_POOL_GOING };
+extern struct blocking_notifier_head kws_pool_events;
+
+void kws_pool_get_attrs(struct kws_pool *pool, struct kws_pool_attrs *attrs, struct cpumask *cpus);
 
 int kws_sched_init(void);
 void kws_sched_exit(void);

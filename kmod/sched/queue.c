@@ -31,6 +31,7 @@ void kws_queue_on(struct kws_pool *pool, int cpu, struct kws_job *job)
 {
 	struct kws_crew *crew;
 
+	trace_kws_submit(pool, job);
 	preempt_disable();
 	crew = kws_home(pool, (unsigned int)cpu < nr_cpu_ids ? cpu : smp_processor_id());
 	/*

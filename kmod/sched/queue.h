@@ -5,6 +5,7 @@
 
 #include <linux/sched/rt.h>
 
+#include "trace.h"
 #include "wake.h"
 
 void kws_queue_full(struct kws_worker *worker, struct kws_job *job);
@@ -17,6 +18,7 @@ static __always_inline void kws_queue_inbox(struct kws_pool *pool, struct kws_jo
 	struct kws_crew *crew;
 	bool alone;
 
+	trace_kws_submit(pool, job);
 	preempt_disable();
 	crew = kws_home(pool, smp_processor_id());
 	/*
@@ -35,6 +37,7 @@ static __always_inline void kws_queue_inbox(struct kws_pool *pool, struct kws_jo
 /* @worker is the current one. */
 static __always_inline void kws_queue_local(struct kws_worker *worker, struct kws_job *job)
 {
+	trace_kws_submit(worker->pool, job);
 	if (unlikely(!kws_deque_push(&worker->deque, job)))
 		kws_queue_full(worker, job);
 	kws_notify(worker->pool);

@@ -51,6 +51,7 @@ struct kws_worker {
 	atomic_long_t item ____cacheline_aligned_in_smp;
 	struct kws_job *scope;		/* O  what the running callback is a descendant of */
 	void *callback;			/* O+ for reports */
+	unsigned long started_at;	/* O+ likewise: jiffies, when the main loop began its job */
 	struct kws_stats stats;		/* O+ */
 
 	unsigned long pieces;		/* O+ of loops, which are progress without a job */
@@ -98,6 +99,7 @@ struct kws_crew {
 	struct list_head workers;	/* M */
 	unsigned int next_id;		/* M */
 	struct kws_stats past;		/* M  the counters of stopped workers */
+	u64 past_runtime;		/* M  and their CPU time */
 	struct delayed_work manager;
 	struct irq_work kick;
 	unsigned long progress, pieces;	/* T */
@@ -194,6 +196,12 @@ static inline void kws_count(unsigned long *counter)
 static inline void kws_count_shared(struct kws_pool *pool, unsigned int writes)
 {
 	this_cpu_add(*pool->writes, writes);
+}
+
+static inline unsigned long kws_shared_writes(struct kws_pool *pool, int cpu)
+{
+	/* That CPU may be counting. */
+	return data_race(*per_cpu_ptr(pool->writes, cpu));
 }
 
 #endif /* KWS_SCHED_H */

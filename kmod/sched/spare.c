@@ -132,6 +132,7 @@ static void kws_worker_stop(struct kws_worker *worker)
 	lockdep_assert_held(&worker->pool->mutex);
 	/* Before the task_struct can become another task's. */
 	WRITE_ONCE(worker->task, NULL);
+	worker->crew->past_runtime += kws_runtime(task);
 	kthread_stop(task);
 	list_del(&worker->node);
 	kws_stats_add(&worker->crew->past, &worker->stats);

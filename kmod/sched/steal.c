@@ -5,6 +5,7 @@
 #include <linux/topology.h>
 
 #include "steal.h"
+#include "trace.h"
 #include "wake.h"
 
 /* The most rounds that a worker searches before it sleeps. */
@@ -31,8 +32,10 @@ struct kws_job *kws_collect(struct kws_worker *worker, struct kws_crew *crew)
 	job = kws_inbox_take(&crew->inbox, &worker->deque);
 	if (kws_deque_size(&worker->deque) > 0 || !kws_inbox_empty(&crew->inbox))
 		kws_notify(worker->pool);
-	if (job && crew != worker->crew)
+	if (job && crew != worker->crew) {
 		kws_note_steal(worker, crew);
+		trace_kws_steal(crew, NULL, job);
+	}
 	return job;
 }
 
@@ -43,8 +46,10 @@ struct kws_job *kws_steal_from(struct kws_worker *worker, struct kws_worker *vic
 
 	while (kws_deque_size(&victim->deque) > 0) {
 		if (kws_deque_steal(&victim->deque, &job) == KWS_STEAL_OK) {
-			if (victim != worker)
+			if (victim != worker) {
 				kws_note_steal(worker, victim->crew);
+				trace_kws_steal(victim->crew, READ_ONCE(victim->task), job);
+			}
 			return job;
 		}
 		kws_count(&worker->stats.failed_steals);

@@ -4,7 +4,7 @@
 
 #include <linux/sched/mm.h>
 
-#include "sched.h"
+#include "worker.h"
 
 static inline void kws_latch_init(struct kws_latch *latch)
 {
@@ -40,6 +40,7 @@ static inline unsigned int kws_memalloc_scope(void)
 
 /* What a worker was doing before it began a child, possibly in the middle of a wait. */
 struct kws_outer {
+	const void *child;
 	struct kws_job *scope;
 	void *callback;
 	struct kws_lineage lineage;
@@ -47,22 +48,25 @@ struct kws_outer {
 };
 
 static __always_inline void kws_child_begin(struct kws_worker *worker, struct kws_outer *outer,
-					    struct kws_job *scope, void *callback,
-					    unsigned int memalloc, struct kws_lineage lineage)
+					    struct kws_job *job, struct kws_job *scope,
+					    void *callback, unsigned int memalloc,
+					    struct kws_lineage lineage)
 {
+	outer->child = job;
 	outer->scope = worker->scope;
 	outer->callback = worker->callback;
 	outer->added = memalloc & ~current->flags;
 	outer->lineage = worker->lineage;
 	worker->lineage = lineage;
 	worker->scope = scope;
-	WRITE_ONCE(worker->callback, callback);
+	kws_callback_begin(worker, job, callback);
 	if (unlikely(outer->added))
 		current->flags |= outer->added;
 }
 
 static __always_inline void kws_child_end(struct kws_worker *worker, const struct kws_outer *outer)
 {
+	trace_kws_end(worker, outer->child, worker->callback);
 	if (unlikely(outer->added))
 		current->flags &= ~outer->added;
 	worker->scope = outer->scope;

@@ -9,6 +9,7 @@
 
 #include "drain.h"
 #include "spare.h"
+#include "trace.h"
 #include "wake.h"
 #include "watchdog.h"
 
@@ -113,10 +114,12 @@ bool kws_wake_crew(struct kws_crew *crew)
 	raw_spin_unlock_irqrestore(&crew->lock, flags);
 
 	/* The runqueue lock comes before the crew's. RCU keeps the task alive meanwhile. */
-	if (task)
+	if (task) {
+		trace_kws_wake(crew, task);
 		wake_up_process(task);
-	else if (hire)
+	} else if (hire) {
 		kws_call_manager(crew);
+	}
 	return task;
 }
 
@@ -194,6 +197,7 @@ void kws_enter_idle(struct kws_worker *worker)
 {
 	struct kws_crew *crew = worker->crew;
 
+	trace_kws_sleep(crew, current);
 	kws_search_withdraw(worker);
 
 	raw_spin_lock_irq(&crew->lock);

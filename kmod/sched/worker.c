@@ -109,6 +109,7 @@ static void kws_worker_work(struct kws_worker *worker)
 		}
 
 		after_root = !job->parent;
+		WRITE_ONCE(worker->started_at, jiffies);
 		kws_hold_begin(worker, &hold, &worker->pool->map);
 		kws_run_job(worker, job);
 		kws_hold_end(worker, &hold);
@@ -157,6 +158,7 @@ int kws_worker_main(void *data)
 		worker->streak = worker->ticks;
 		worker->on_duty = true;
 
+		WRITE_ONCE(worker->started_at, jiffies);
 		WRITE_ONCE(worker->working, true);
 		kws_worker_work(worker);
 		WRITE_ONCE(worker->working, false);

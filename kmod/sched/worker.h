@@ -4,7 +4,7 @@
 
 #include <linux/percpu.h>
 
-#include "sched.h"
+#include "trace.h"
 
 /* A guess at the worker that runs on each CPU, of any pool. Any value is safe. */
 DECLARE_PER_CPU(struct kws_worker *, kws_last_worker);
@@ -23,6 +23,13 @@ static __always_inline struct kws_worker *kws_current_worker(void)
 	if (likely(worker && READ_ONCE(worker->task) == current))
 		return worker;
 	return current->flags & PF_KTHREAD ? kws_lookup_worker() : NULL;
+}
+
+/* The current @worker is about to call a client's @fn for @job. trace_kws_end() follows the call. */
+static __always_inline void kws_callback_begin(struct kws_worker *worker, const void *job, void *fn)
+{
+	WRITE_ONCE(worker->callback, fn);
+	trace_kws_start(worker, job, fn);
 }
 
 static __always_inline void kws_run_job(struct kws_worker *worker, struct kws_job *job)

@@ -59,6 +59,7 @@ bool check_equal(long got, long wanted, const char *text, const char *file, int 
 
 /* The next warning must hold @text. */
 #define EXPECT_LOG(text)	pr_warn("kws-test: expect: %s\n", text)
+#define ALLOW_LOG(text)		pr_warn("kws-test: allow: %s\n", text)
 
 /* Fewer rounds where each costs many times more. */
 #define ROUNDS(n)	(IS_ENABLED(CONFIG_LOCKDEP) ? (n) / 10 : (n))

@@ -5,6 +5,7 @@
 #include <linux/sched/signal.h>
 #include <linux/suspend.h>
 
+#include "../workloads/famine.h"
 #include "contracts.h"
 
 #ifdef CONFIG_SUSPEND
@@ -125,20 +126,6 @@ static struct famine {
 	atomic_t done;
 } famine;
 
-/* From here on, every allocation of kws's threads fails, and of those that make threads. */
-static void starve(bool on)
-{
-#ifdef CONFIG_FAULT_INJECTION
-	struct task_struct *task;
-
-	rcu_read_lock();
-	for_each_process(task)
-		if (strstarts(task->comm, "kws/") || !strcmp(task->comm, "kthreadd"))
-			WRITE_ONCE(task->make_it_fail, on);
-	rcu_read_unlock();
-#endif
-}
-
 static int famine_leaf(u64 begin, u64 end, void *arg)
 {
 	atomic_add(end - begin, &famine.done);
@@ -181,7 +168,7 @@ static void reclaim_pool_finishes_without_memory_or_threads(void)
 	famine.pool = test_pool_with(&(struct kws_pool_attrs){ .flags = KWS_POOL_RECLAIM });
 	CHECK(!write_file(FAILSLAB "task-filter", "Y") && !write_file(FAILSLAB "times", "-1") &&
 	      !write_file(FAILSLAB "probability", "100"));
-	pr_warn("kws-test: allow: workqueue: Failed to create a worker thread\n");
+	ALLOW_LOG("workqueue: Failed to create a worker thread");
 	starve(true);
 
 	atomic_set(&famine.done, 0);
@@ -214,6 +201,7 @@ static void failed_creation_leaks_nothing(void)
 	bool past_the_last = false;
 	int failures = 0;
 
+	ALLOW_LOG("kobject");
 	kws_pool_destroy(kws_pool_create("brief", &attrs));
 	for (int nth = 1; !past_the_last; nth++) {
 		struct kws_pool *pool;

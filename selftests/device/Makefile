@@ -6,7 +6,7 @@ FLAGS := -O1 -Wall -Werror -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread \
 	-I../../uapi -I../../tools/libkws -isystem $(HARNESS)
 SHARED := $(wildcard *.h ../../tools/libkws/*.[ch]) ../../uapi/linux/kws.h
 
-all: $(TESTS) terminal
+all: $(TESTS) terminal find_in_memory
 
 %_test: %_test.c $(SHARED)
 	$(CC) $(FLAGS) -o $@ $(filter %.c,$^)
@@ -14,5 +14,5 @@ all: $(TESTS) terminal
 %_test32: %_test.c $(SHARED)
 	$(CC32) $(FLAGS) -static -o $@ $(filter %.c,$^)
 
-terminal: terminal.c
+terminal find_in_memory: %: %.c
 	$(CC) $(FLAGS) -o $@ $<

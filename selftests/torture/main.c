@@ -13,6 +13,7 @@
 #include <linux/sched/signal.h>
 #include <linux/siphash.h>
 
+#include "../workloads/famine.h"
 #include "torture.h"
 
 #define ACTORS	4
@@ -85,20 +86,11 @@ static int actor(void *unused)
 	return 0;
 }
 
-/* With failslab's task filter, decides whether the allocations of kws's threads can fail. */
 static void set_famine(bool on)
 {
-#ifdef CONFIG_FAULT_INJECTION
-	struct task_struct *task;
-
-	rcu_read_lock();
-	for_each_process(task)
-		if (strstarts(task->comm, "kws/") || !strcmp(task->comm, "kthreadd"))
-			WRITE_ONCE(task->make_it_fail, on);
-	rcu_read_unlock();
-	if (on)
+	starve(on);
+	if (on && IS_ENABLED(CONFIG_FAULT_INJECTION))
 		tally(FAMINES);
-#endif
 }
 
 static void disturb(void)

@@ -68,6 +68,15 @@ def _device() -> tuple[str, Figures]:
         extra=extra | userland.references(kernel))
 
 
+def _crypt() -> tuple[str, Figures]:
+    kernel = kernels.default()
+    tests = host.CHECKOUT / "selftests"
+    extra = {"kws/dm.sh": tests / "dm.sh", "kws/speed.sh": tests / "bench/user/crypt_speed.sh"}
+    return guest.describe(kernel, CPUS), _boot(
+        kernel, "crypt", "speed.sh 3\n",
+        extra=extra | userland.references(kernel) | userland.storage(kernel))
+
+
 def _forks() -> tuple[str, Figures]:
     kernel = kernels.uml()
     return guest.describe(kernel, CPUS), _boot(kernel, "forks", script(11, "forks"))
@@ -119,7 +128,8 @@ def _given(name: str) -> Figures:
 
 def main() -> None:
     only, given = os.environ.get("ONLY", ""), os.environ.get("SAMPLES", "")
-    parts = {"kernel": _kernel, "device": _device, "forks": _forks, "peers": _peers}
+    parts = {"kernel": _kernel, "device": _device, "crypt": _crypt, "forks": _forks,
+             "peers": _peers}
     if given:
         parts, only = {"kernel": lambda: (given, _given(given))}, "kernel"
     if not any(re.search(only, name) for name in [*parts, "scaling"]):

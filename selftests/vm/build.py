@@ -8,8 +8,9 @@ import host
 import userland
 from kernels import Kernel
 
-SOURCES = ["Kbuild", "Makefile", "kmod", "uapi", "tools", "samples", "kunit", "selftests"]
-SUFFIXES = (".c", ".cc", ".h", ".map", ".sh")
+SOURCES = ["Kbuild", "Makefile", "kmod", "uapi", "tools", "samples", "kunit", "selftests",
+           "packaging"]
+SUFFIXES = (".c", ".cc", ".h", ".map", ".mk", ".sh")
 
 
 def _is_source(path: Path) -> bool:
@@ -45,7 +46,7 @@ def modules(kernel: Kernel, extra: Sequence[str] = (),
     tree = mirror(kernel.name)
     common = [f"KDIR={kernel.headers}", f"ARCH={kernel.arch}", "KCFLAGS=-Werror", *kernel.flags]
     if kernel.cross:
-        common += [f"CROSS_COMPILE={kernel.cross}", f"CC={kernel.cross}gcc"]
+        common += [f"CROSS_COMPILE={kernel.cross}", f"CC={kernel.cross}gcc", "PKG_CONFIG=false"]
     make(f"building kws for Linux {kernel.release}", tree,
          [*common, "KWS_EXTRA=" + " ".join(f"{name}/" for name in extra)])
     make("building the samples out of tree", tree / "samples", common)

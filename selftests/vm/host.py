@@ -21,6 +21,7 @@ JOBS = f"-j{len(os.sched_getaffinity(0))}"
 # A command, or the path of a header, and the Debian package that has it.
 BUILD_TOOLS = {"make": "make", "gcc": "gcc", "/usr/include/stdio.h": "libc6-dev",
                "/usr/include/libelf.h": "libelf-dev"}
+TRACE_TOOLS = {"pkg-config": "pkg-config", "/usr/include/tracefs/tracefs.h": "libtracefs-dev"}
 GUEST_TOOLS = {"qemu-system-x86_64": "qemu-system-x86", "busybox": "busybox-static",
                "cpio": "cpio", "modprobe": "kmod", "xz": "xz-utils", "zstd": "zstd"}
 ARM64_TOOLS = {"qemu-system-aarch64": "qemu-system-arm",
@@ -78,6 +79,13 @@ def output(command: Sequence[Arg], cwd: Optional[Path] = None) -> str:
     if done.returncode:
         raise Failure(f"{shlex.join(map(str, command))} failed:\n{done.stdout}{done.stderr}")
     return done.stdout
+
+
+def source_files(*patterns: str) -> list[str]:
+    """What git has, or would add."""
+    listing = output(["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard",
+                      *patterns], CHECKOUT)
+    return [name for name in listing.split("\0")[:-1] if (CHECKOUT / name).exists()]
 
 
 def step(title: str, command: Sequence[Arg], log: Path, cwd: Optional[Path] = None) -> None:

@@ -10,11 +10,14 @@ mount -t devtmpfs dev /dev
 mount -t proc proc /proc
 mount -t sysfs sys /sys
 mount -t debugfs debug /sys/kernel/debug
+[ ! -d /sys/kernel/tracing ] || mount -t tracefs trace /sys/kernel/tracing || true
 mount -t tmpfs tmp /tmp
 mkdir /dev/pts && mount -t devpts pts /dev/pts
 
 for module in /modules/*.ko; do
-	[ ! -e "$module" ] || insmod "$module"
+	name=${module#*-}
+	[ ! -e "$module" ] || [ -e "/sys/module/$(basename "$name" .ko | tr - _)/initstate" ] ||
+		insmod "$module"
 done
 # A simulated suspend spins for this long.
 delay=/sys/module/suspend/parameters/pm_test_delay

@@ -12,7 +12,7 @@ import host
 import kernels
 
 TOOLS = {"sparse": "sparse", "shellcheck": "shellcheck", "flake8": "flake8", "mypy": "mypy",
-         "perl": "perl", "git": "git"}
+         "perl": "perl", "git": "git", **host.TRACE_TOOLS}
 # The macros of <kws/frame.h> return from a step and resume it; that is their purpose. A module
 # outside the kernel's tree has to know its version.
 IGNORED = "MACRO_WITH_FLOW_CONTROL,COMPLEX_MACRO,LINUX_VERSION_CODE"
@@ -21,19 +21,14 @@ USER_SPACE = ("tools/", "selftests/device/", "selftests/bench/user/")
 IGNORED_THERE = "PREFER_DEFINED_ATTRIBUTE_MACRO,VOLATILE,USE_NEGATIVE_ERRNO,ENOSYS,EXPORT_SYMBOL"
 
 
-def _files(*patterns: str) -> list[str]:
-    listing = host.output(["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard",
-                           *patterns], host.CHECKOUT)
-    return [name for name in listing.split("\0")[:-1] if (host.CHECKOUT / name).exists()]
-
-
 def _passes(title: str, command: Sequence[host.Arg]) -> bool:
     host.say(title)
     return not subprocess.run(command, cwd=host.CHECKOUT, env=host.environment()).returncode
 
 
 def _checkpatch(scripts: Path, user_space: bool) -> bool:
-    files = [name for name in _files("*.c", "*.h") if name.startswith(USER_SPACE) == user_space]
+    files = [name for name in host.source_files("*.c", "*.h")
+             if name.startswith(USER_SPACE) == user_space]
     return _passes("checkpatch: " + ("programs" if user_space else "modules"),
                    [scripts / "checkpatch.pl", "--no-tree", "--quiet", "--terse", "--no-summary",
                     "--show-types", "--ignore", ",".join([IGNORED, *[IGNORED_THERE] * user_space]),
@@ -62,9 +57,12 @@ def main() -> None:
     results = {
         "checkpatch": _checkpatch(scripts, False) & _checkpatch(scripts, True),
         "kernel-doc": _passes("kernel-doc", [scripts / "kernel-doc", "-none", "-Werror",
-                                             *_files("kmod/include/*.h", "uapi/*.h")]),
-        "shellcheck": _passes("shellcheck", ["shellcheck", "-x", *_files("*.sh", ".ci/run")]),
-        "flake8": _passes("flake8", ["flake8", "--max-line-length=100", *_files("*.py")]),
+                                             *host.source_files("kmod/include/*.h", "uapi/*.h")]),
+        "shellcheck": _passes("shellcheck", ["shellcheck", "-x", "--shell=bash",
+                                             *host.source_files("*.bash")]) &
+        _passes("shellcheck", ["shellcheck", "-x", *host.source_files("*.sh", ".ci/run")]),
+        "flake8": _passes("flake8", ["flake8", "--max-line-length=100",
+                                     *host.source_files("*.py")]),
         "mypy": _passes("mypy", ["mypy", "--strict", "--cache-dir=build/mypy",
                                  Path(__file__).parent / "main.py"]),
         "sparse and W=1": _compiles_silently(),

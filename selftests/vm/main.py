@@ -12,13 +12,16 @@ import demo
 import guest
 import host
 import lint
+import manual
 import mutate
+import package
 import suite
 import theory
 
 COMMANDS = {"demo": demo.main, "test": suite.main, "bench": bench.main, "lint": lint.main,
             "mutate": mutate.main, "theory": theory.main, "test-all": suite.main_all,
-            "torture": suite.main_torture, "fuzz": suite.main_fuzz, "coverage": coverage.main}
+            "torture": suite.main_torture, "fuzz": suite.main_fuzz, "coverage": coverage.main,
+            "deb": package.main, "reference": manual.main}
 
 
 def _stop(number: int, _frame: object) -> None:
@@ -34,7 +37,7 @@ def main() -> int:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, _stop)
     try:
-        if command != "bench" or not os.environ.get("SAMPLES"):
+        if command != "deb" and not (command == "bench" and os.environ.get("SAMPLES")):
             host.need(host.BUILD_TOOLS | host.GUEST_TOOLS)
         COMMANDS[command]()
     except host.Failure as failure:

@@ -10,7 +10,8 @@ import host
 # After the load, the engine and the items. Programs in user space give only the first few.
 FIELDS = ("wall_ns", "cpu_ns", "wakes", "ipis", "steal_attempts", "shared_writes", "extra")
 # What the last field means, for the loads that have it. It alone is not divided by the items.
-EXTRAS = {"empty: submit and wait": "p99_ns", "making an idle pool": "bytes_per_cpu"}
+EXTRAS = {"empty: submit and wait": "p99_ns", "crypt: ": "p99_ns",
+          "making an idle pool": "bytes_per_cpu"}
 
 # By load, engine and figure.
 Figures = dict[str, dict[str, dict[str, float]]]
@@ -19,8 +20,8 @@ Figures = dict[str, dict[str, dict[str, float]]]
 def _summarize(load: str, rounds: list[list[float]]) -> dict[str, float]:
     medians: dict[str, float] = {name: statistics.median(column)
                                  for name, column in zip(FIELDS, zip(*rounds))}
-    if (extra := medians.pop("extra", 0)) and load in EXTRAS:
-        medians[EXTRAS[load]] = extra
+    extra = medians.pop("extra", 0)
+    medians |= {name: extra for start, name in EXTRAS.items() if load.startswith(start)}
     walls = [sample[0] for sample in rounds]
     return medians | {"min_ns": min(walls), "max_ns": max(walls), "rounds": len(rounds)}
 
@@ -58,7 +59,7 @@ def table(figures: Figures) -> str:
         for engine, got in engines.items():
             times = (number(got[name]) if name in got else "-"
                      for name in ("wall_ns", "min_ns", "max_ns", "cpu_ns"))
-            notes = (f"  {name} {number(got[name])}" for name in EXTRAS.values() if name in got)
+            notes = (f"  {name} {number(got[name])}" for name in {*EXTRAS.values()} & {*got})
             lines.append(f"  {engine:26}" + "".join(f"{time:>11}" for time in times) +
                          f"{got['wall_ns'] / (first or 1):7.2f}" + "".join(notes))
     return "\n".join(lines)

@@ -17,9 +17,12 @@ from typing import Callable, Mapping, Sequence
 import build
 import guest
 import host
+import in_tree
 import kernels
 import ktap
 import litmus
+import manual
+import package
 import userland
 from kernels import Kernel
 
@@ -36,6 +39,8 @@ class Boot:
     warns: bool = False
     extra_seconds: int = 0
     echo: bool = False
+    # More files for the guest.
+    extra: Callable[[Kernel], dict[str, Path]] = lambda kernel: {}
 
 
 # A kernel's name, how to get it, and its boots.
@@ -49,9 +54,12 @@ def _device(*names: str) -> list[str]:
     return [f"device.sh {name}" for name in names]
 
 
+OBSERVE = ("observe.sh sysfs_changes_a_pool sysfs_refuses_bad_values pool_names_stay_text "
+           "debugfs_shows_what_blocks top_shows_load_and_depth")
+
 COMMON = [
     Boot("contracts", ["contracts.sh quiet"]),
-    Boot("tools", ["kwsctl.sh", "ops.sh"]),
+    Boot("tools", ["kwsctl.sh", "ops.sh", OBSERVE]),
     Boot("device", _device("ioctl_test", "item_test", "batch_test", "split_test", "stall_test",
                            "user_test", "fuzz_test 8")),
     Boot("system", ["contracts.sh late watchdog_ms=3600000", "contracts.sh hotplug",
@@ -67,12 +75,22 @@ DEBUG = [
     Boot("reclaim", ["contracts.sh reclaim", "reload.sh 10"]),
     *(Boot(f"lockdep{n}", [f"contracts.sh lockdep{n}"], warns=True) for n in range(1, 6)),
 ]
+CRYPT = Boot("crypt", ["crypt.sh"], options=["mem=640M"], extra=userland.storage)
 STOCK = [
+    CRYPT,
+    Boot("trace", ["observe.sh trace_agrees_with_the_counters trace_cmd_records"],
+         extra=lambda kernel: userland.programs({"trace-cmd": "trace-cmd"})),
+    Boot("install", ["install.sh"],
+         extra=lambda kernel: {"installed": package.installations(kernel)}),
     Boot("large", ["large.sh file_past_4_gib verity_tree_of_three_levels hundred_thousand_files"]),
     Boot("compat", _device("ioctl_test32", "item_test32")),
     Boot("isolated", ["contracts.sh isolated"], cpus=4, options=["isolcpus=2", "nohz_full=3"]),
 ]
-HUGE = Boot("huge", ["large.sh verity_tree_of_four_levels"])
+RARE = [
+    Boot("huge", ["large.sh verity_tree_of_four_levels"]),
+    Boot("tracers", ["observe.sh perf_records bpftrace_counts"],
+         extra=lambda kernel: userland.programs(userland.TRACERS)),
+]
 
 COMPAT_TOOLS = {"i686-linux-gnu-gcc": "gcc-i686-linux-gnu",
                 "/usr/i686-linux-gnu/include/stdio.h": "libc6-dev-i386-cross"}
@@ -91,7 +109,8 @@ def _programs(cross: str) -> dict[str, Path]:
     build.make("building the test programs", tests / "device",
                [f"HARNESS={_harness()}", f"CC={cross}gcc" if cross else "CC32=i686-linux-gnu-gcc"])
     paths = [*tests.glob("*.sh"), *tests.glob("device/*_test"), *tests.glob("device/*_test32"),
-             tests / "device/terminal", _harness() / "kselftest/ktap_helpers.sh"]
+             tests / "device/terminal", tests / "device/find_in_memory",
+             _harness() / "kselftest/ktap_helpers.sh"]
     return {f"kws/{path.name}": path for path in paths}
 
 
@@ -111,7 +130,7 @@ def run_boot(kernel: Kernel, boot: Boot, seed: int, epilogue: str = "") -> tuple
     script += "".join(f"echo '{MARK}{program}'\n{program}\n"
                       for program in programs or boot.programs)
     start = time.monotonic()
-    outcome = guest.run(kernel, name, script + epilogue, files(kernel),
+    outcome = guest.run(kernel, name, script + epilogue, files(kernel) | boot.extra(kernel),
                         int(os.environ.get("TIME_LIMIT", 900)) + boot.extra_seconds, boot.cpus,
                         boot.options, warns=boot.warns, echo=boot.echo)
 
@@ -163,6 +182,7 @@ def _stock(series: str, arch: str = "amd64") -> Kernel:
 
 
 def _run(plan: Plan, checks: Mapping[str, Callable[[], ktap.Tally]], at_once: int = 2) -> None:
+    host.need(host.TRACE_TOOLS)
     only = os.environ.get("ONLY", "")
     seed = int(os.environ.get("SEED") or random.randrange(1, 1 << 31))
     host.say(f"the random seed is SEED={seed}")
@@ -190,7 +210,8 @@ def _run(plan: Plan, checks: Mapping[str, Callable[[], ktap.Tally]], at_once: in
         sys.exit(1)
 
 
-CHECKS = {"runner": _runner, "litmus": litmus.check, "explore": _explore, "libkws": _libkws}
+CHECKS = {"runner": _runner, "litmus": litmus.check, "explore": _explore, "libkws": _libkws,
+          "manual": manual.check}
 
 
 def main() -> None:
@@ -201,13 +222,14 @@ def main() -> None:
 def main_all() -> None:
     every = COMMON + LONG
     _run([("debug", kernels.debug, every + DEBUG),
-          ("stock", kernels.default, [HUGE, *STOCK, *every]),
-          ("stock-6.1", lambda: _stock("6.1"), every),
-          ("stock-6.12-rt", lambda: _stock("6.12-rt"), every),
+          ("stock", kernels.default, RARE + STOCK + every),
+          ("stock-6.1", lambda: _stock("6.1"), [CRYPT, *every]),
+          ("stock-6.12-rt", lambda: _stock("6.12-rt"), [CRYPT, *every]),
           ("kcsan", kernels.kcsan, [*COMMON, Boot("bare", [BARE], cpus=4)]),
           # It has neither hotplug nor suspend.
           ("uml", kernels.uml, [boot for boot in every if boot.name != "system"]),
-          ("arm64", lambda: _stock("6.12", "arm64"), every)], CHECKS)
+          ("arm64", lambda: _stock("6.12", "arm64"), every)],
+         CHECKS | {"in-tree": in_tree.check})
 
 
 def _seconds() -> int:

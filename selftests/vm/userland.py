@@ -2,7 +2,7 @@
 """What a guest borrows: busybox, other people's programs, and its kernel's own modules."""
 
 from pathlib import Path
-from typing import Sequence
+from typing import Mapping, Sequence
 
 import debian
 import host
@@ -11,6 +11,10 @@ from kernels import Kernel
 # The programs that results are checked against, and their Debian packages.
 REFERENCES = {"sha256sum": "coreutils", "xxhsum": "xxhash", "rhash": "rhash",
               "fsverity": "fsverity", "zstd": "zstd", "jq": "jq"}
+TRACERS = {"perf": "linux-perf", "bpftrace": "bpftrace"}
+STORAGE = {"dmsetup": "dmsetup", "fio": "fio", "mke2fs": "e2fsprogs", "e2fsck": "e2fsprogs"}
+STORAGE_MODULES = ("dm-crypt", "aesni-intel", "xts", "ecb", "brd", "null_blk", "crc32c_generic",
+                   "ext4")
 
 
 def _foreign() -> Path:
@@ -33,11 +37,22 @@ def base(kernel: Kernel) -> dict[str, Path]:
 def references(kernel: Kernel) -> dict[str, Path]:
     if kernel.arch == "arm64":
         return {f"ref/{name}": _foreign() / "usr/bin" / name for name in REFERENCES}
-    host.need(REFERENCES)
-    return {f"ref/{name}": Path(host.which(name) or name) for name in REFERENCES}
+    return programs(REFERENCES)
 
 
-def kernel_modules(kernel: Kernel, names: Sequence[str]) -> dict[str, Path]:
+def programs(packages: Mapping[str, str]) -> dict[str, Path]:
+    """Programs of this machine, by their Debian packages."""
+    host.need(packages)
+    return {f"ref/{name}": Path(host.which(name) or name) for name in packages}
+
+
+def storage(kernel: Kernel) -> dict[str, Path]:
+    """What it takes to use kws-crypt, dm-crypt and ext4 on RAM disks."""
+    return programs(STORAGE) | kernel_modules(kernel, STORAGE_MODULES, "modules/storage")
+
+
+def kernel_modules(kernel: Kernel, names: Sequence[str],
+                   prefix: str = "modules/") -> dict[str, Path]:
     """Those that are not built in, with their dependencies, named in the order of loading."""
     if not kernel.root or not names:
         return {}
@@ -53,5 +68,5 @@ def kernel_modules(kernel: Kernel, names: Sequence[str]) -> dict[str, Path]:
         if path.suffix != ".ko":
             host.output(["zstd", "-dfq", path, "-o", plain / name])
             path = plain / name
-        files[f"modules/{number:02}-{name}.ko"] = path
+        files[f"{prefix}{number:02}-{name}.ko"] = path
     return files

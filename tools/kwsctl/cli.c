@@ -29,6 +29,15 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 	return option;
 }
 
+void only_common_options(int argc, char **argv, const char *usage)
+{
+	static const struct option options[] = { COMMON_OPTIONS };
+
+	next_option(argc, argv, "h", options, usage);
+	if (optind < argc)
+		fail(0, "unexpected argument '%s'", argv[optind]);
+}
+
 /* Decimal, or hexadecimal after 0x. */
 uint64_t parse_number(const char *text, const char *what, uint64_t low, uint64_t high)
 {

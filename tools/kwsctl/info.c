@@ -9,11 +9,7 @@
 
 static int start(int argc, char **argv, const char *usage)
 {
-	static const struct option options[] = { COMMON_OPTIONS };
-
-	next_option(argc, argv, "h", options, usage);
-	if (optind < argc)
-		fail(0, "unexpected argument '%s'", argv[optind]);
+	only_common_options(argc, argv, usage);
 	return open_device();
 }
 

@@ -40,12 +40,33 @@ void json_finish(void)
 {
 	if (in_array)
 		puts(first_object ? "[]" : "\n]");
+	in_array = false;
+	first_object = true;
 }
 
 static void json_key(const char *key, const char *suffix)
 {
 	printf("%s\"%s%s\": ", first_member ? "" : ", ", key, suffix);
 	first_member = false;
+}
+
+/* A member that is an object, and is not empty. */
+void json_begin_member(const char *key)
+{
+	json_key(key, "");
+	putchar('{');
+	first_member = true;
+}
+
+void json_end_member(void)
+{
+	putchar('}');
+}
+
+void json_thousandths(const char *key, uint64_t number)
+{
+	json_key(key, "");
+	printf("%" PRIu64 ".%03" PRIu64, number / 1000, number % 1000);
 }
 
 static void json_hex_value(const void *bytes, size_t len)
@@ -68,7 +89,7 @@ void json_number(const char *key, uint64_t number)
 }
 
 /* The length of the UTF-8 character at @text, or 0 if there is none. */
-static size_t character_length(const char *text)
+size_t character_length(const char *text)
 {
 	static iconv_t decoder;
 	size_t left = strnlen(text, 4), room = sizeof(wchar_t);

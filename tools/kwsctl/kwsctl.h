@@ -17,6 +17,9 @@ int sum_main(int argc, char **argv);
 int verity_main(int argc, char **argv);
 int compress_main(int argc, char **argv);
 int run_main(int argc, char **argv);
+int stats_main(int argc, char **argv);
+int top_main(int argc, char **argv);
+int trace_main(int argc, char **argv);
 
 /* cli.c */
 #define OPTION_JSON	0x100
@@ -26,6 +29,7 @@ int run_main(int argc, char **argv);
 
 int next_option(int argc, char **argv, const char *letters, const struct option *options,
 		const char *usage);
+void only_common_options(int argc, char **argv, const char *usage);
 uint64_t parse_number(const char *text, const char *what, uint64_t low, uint64_t high);
 __attribute__((format(printf, 2, 3))) void complain(int err, const char *format, ...);
 __attribute__((format(printf, 2, 3), noreturn)) void fail(int err, const char *format, ...);
@@ -50,8 +54,12 @@ void json_begin(void);
 void json_text(const char *key, const char *text);
 void json_hex(const char *key, const void *bytes, size_t len);
 void json_number(const char *key, uint64_t number);
+void json_thousandths(const char *key, uint64_t number);
+void json_begin_member(const char *key);
+void json_end_member(void);
 void json_end(void);
 void json_finish(void);
+size_t character_length(const char *text);
 void print_hex(const void *bytes, size_t len);
 
 /* progress.c: all but the first do nothing unless standard error is a terminal. */

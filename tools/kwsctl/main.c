@@ -19,6 +19,9 @@ static const struct command {
 	{ "verity", verity_main, "print fs-verity digests, as fsverity digest does" },
 	{ "compress", compress_main, "compress files for zstd -d" },
 	{ "run", run_main, "run any operation on files" },
+	{ "stats", stats_main, "show the counters of every pool" },
+	{ "top", top_main, "watch the load, steals and queues of every pool" },
+	{ "trace", trace_main, "record a timeline of the workers, and draw it" },
 	{}
 };
 

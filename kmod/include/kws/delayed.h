@@ -48,7 +48,7 @@ void __kws_delayed_init(struct kws_delayed_work *delayed, void (*fn)(struct kws_
 /**
  * kws_delayed_init() - make a new, idle delayed item
  * @delayed: the item. Like a timer, it cannot be on a stack.
- * @fn: the callback: void fn(struct kws_work *work).
+ * @fn: the callback: ``void fn(struct kws_work *work)``.
  *
  * Context: Any.
  */

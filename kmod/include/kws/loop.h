@@ -56,7 +56,7 @@ int __kws_for_slots(struct kws_pool *pool, u64 begin, u64 end, u64 grain, unsign
  * @begin: the first index.
  * @end: one past the last.
  * @grain: the length of a piece, or 0.
- * @body: int body(u64 begin, u64 end, void *arg).
+ * @body: ``int body(u64 begin, u64 end, void *arg)``.
  * @arg: for @body.
  *
  * Context: Sleeps. May hold a lock that @body never takes. Needs no memory.

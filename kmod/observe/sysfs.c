@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: GPL-2.0
+/* /sys/kernel/kws/<pool>: a pool's attributes, for the administrator to change. */
+
+#include <linux/kobject.h>
+#include <linux/slab.h>
+
+#include "../sched/pool.h"
+#include "observe.h"
+
+struct kws_directory {
+	struct kobject kobj;
+	struct kws_pool *pool;		/* constant; it outlives the files */
+	struct list_head node;		/* kws_directories_lock */
+	char name[KWS_POOL_NAME_MAX + 12];
+};
+
+struct kws_file {
+	struct attribute attr;
+	int (*show)(const struct kws_pool *pool, const struct kws_pool_attrs *attrs, char *text);
+	int (*parse)(const char *text, struct kws_pool_attrs *attrs, struct cpumask *cpus);
+};
+
+static struct kobject *kws_sysfs_root;
+static DEFINE_MUTEX(kws_directories_lock);
+static LIST_HEAD(kws_directories);
+/* Keeps two writes from undoing each other. */
+static DEFINE_MUTEX(kws_change_lock);
+
+static int kws_name_show(const struct kws_pool *pool, const struct kws_pool_attrs *attrs, char *text)
+{
+	return sysfs_emit(text, "%s\n", pool->name);
+}
+
+static int kws_cpus_show(const struct kws_pool *pool, const struct kws_pool_attrs *attrs, char *text)
+{
+	return sysfs_emit(text, "%*pbl\n", cpumask_pr_args(attrs->cpus));
+}
+
+static int kws_cpus_parse(const char *text, struct kws_pool_attrs *attrs, struct cpumask *cpus)
+{
+	return cpulist_parse(text, cpus);
+}
+
+static int kws_cpumask_show(const struct kws_pool *pool, const struct kws_pool_attrs *attrs,
+			    char *text)
+{
+	return sysfs_emit(text, "%*pb\n", cpumask_pr_args(attrs->cpus));
+}
+
+static int kws_cpumask_parse(const char *text, struct kws_pool_attrs *attrs, struct cpumask *cpus)
+{
+	return cpumask_parse(text, cpus);
+}
+
+static int kws_nice_show(const struct kws_pool *pool, const struct kws_pool_attrs *attrs, char *text)
+{
+	return sysfs_emit(text, "%d\n", attrs->nice);
+}
+
+static int kws_nice_parse(const char *text, struct kws_pool_attrs *attrs, struct cpumask *cpus)
+{
+	return kstrtoint(text, 10, &attrs->nice);
+}
+
+static int kws_max_workers_show(const struct kws_pool *pool, const struct kws_pool_attrs *attrs,
+				char *text)
+{
+	return sysfs_emit(text, "%u\n", attrs->max_workers);
+}
+
+static int kws_max_workers_parse(const char *text, struct kws_pool_attrs *attrs,
+				 struct cpumask *cpus)
+{
+	return kstrtouint(text, 10, &attrs->max_workers) ?: attrs->max_workers ? 0 : -EINVAL;
+}
+
+static int kws_victims_show(const struct kws_pool *pool, const struct kws_pool_attrs *attrs,
+			    char *text)
+{
+	return sysfs_emit(text, "%s\n", attrs->flags & KWS_POOL_STEAL_RANDOM ? "random" : "local");
+}
+
+static int kws_victims_parse(const char *text, struct kws_pool_attrs *attrs, struct cpumask *cpus)
+{
+	attrs->flags &= ~(KWS_POOL_STEAL_RANDOM | KWS_POOL_STEAL_LOCAL);
+	if (sysfs_streq(text, "random"))
+		attrs->flags |= KWS_POOL_STEAL_RANDOM;
+	else if (!sysfs_streq(text, "local"))
+		return -EINVAL;
+	return 0;
+}
+
+#define KWS_FILE(file)	\
+	(&(struct kws_file){ { #file, 0644 }, kws_##file##_show, kws_##file##_parse }.attr)
+
+static struct attribute *kws_directory_attrs[] = {
+	&(struct kws_file){ { "name", 0444 }, kws_name_show }.attr,
+	KWS_FILE(cpus), KWS_FILE(cpumask), KWS_FILE(nice), KWS_FILE(max_workers), KWS_FILE(victims),
+	NULL
+};
+ATTRIBUTE_GROUPS(kws_directory);
+
+/* Reads into @out, or writes @in. */
+static ssize_t kws_file_use(struct kobject *kobj, struct attribute *attr, char *out, const char *in)
+{
+	struct kws_pool *pool = container_of(kobj, struct kws_directory, kobj)->pool;
+	const struct kws_file *file = container_of(attr, struct kws_file, attr);
+	struct kws_pool_attrs attrs;
+	cpumask_var_t cpus;
+	int result;
+
+	if (!zalloc_cpumask_var(&cpus, GFP_KERNEL))
+		return -ENOMEM;
+	mutex_lock(&kws_change_lock);
+	kws_pool_get_attrs(pool, &attrs, cpus);
+	if (out)
+		result = file->show(pool, &attrs, out);
+	else if (file->parse)
+		result = file->parse(in, &attrs, cpus) ?: kws_pool_set_attrs(pool, &attrs);
+	else
+		result = -EPERM;
+	mutex_unlock(&kws_change_lock);
+	free_cpumask_var(cpus);
+	return result;
+}
+
+static ssize_t kws_file_show(struct kobject *kobj, struct attribute *attr, char *text)
+{
+	return kws_file_use(kobj, attr, text, NULL);
+}
+
+static ssize_t kws_file_store(struct kobject *kobj, struct attribute *attr, const char *text,
+			      size_t len)
+{
+	return kws_file_use(kobj, attr, NULL, text) ?: len;
+}
+
+static void kws_directory_release(struct kobject *kobj)
+{
+	kfree(container_of(kobj, struct kws_directory, kobj));
+}
+
+static const struct sysfs_ops kws_file_ops = { .show = kws_file_show, .store = kws_file_store };
+
+static const struct kobj_type kws_directory_type = {
+	.release = kws_directory_release,
+	.sysfs_ops = &kws_file_ops,
+	.default_groups = kws_directory_groups,
+};
+
+static bool kws_name_usable(const char *name)
+{
+	struct kws_directory *directory;
+
+	list_for_each_entry(directory, &kws_directories, node)
+		if (!strcmp(directory->name, name))
+			return false;
+	return strcmp(name, ".") && strcmp(name, "..");
+}
+
+/* Pools may share a name, so later ones get ~2, ~3 and so on. */
+static int kws_directory_add(struct kws_pool *pool)
+{
+	struct kws_directory *directory = kzalloc(sizeof(*directory), GFP_KERNEL);
+	size_t len = strlen(pool->name);
+	int err;
+
+	if (!directory)
+		return -ENOMEM;
+	directory->pool = pool;
+	memcpy(directory->name, pool->name, len);
+	strreplace(directory->name, '/', '!');
+	for (unsigned int number = 2; !kws_name_usable(directory->name); number++)
+		snprintf(directory->name + len, sizeof(directory->name) - len, "~%u", number);
+
+	err = kobject_init_and_add(&directory->kobj, &kws_directory_type, kws_sysfs_root, "%s",
+				   directory->name);
+	if (err)
+		kobject_put(&directory->kobj);
+	else
+		list_add(&directory->node, &kws_directories);
+	return err;
+}
+
+static void kws_directory_remove(struct kws_pool *pool)
+{
+	struct kws_directory *directory;
+
+	list_for_each_entry(directory, &kws_directories, node) {
+		if (directory->pool == pool) {
+			list_del(&directory->node);
+			/* Waits for reads and writes. */
+			kobject_del(&directory->kobj);
+			kobject_put(&directory->kobj);
+			return;
+		}
+	}
+}
+
+static int kws_pool_event(struct notifier_block *block, unsigned long event, void *pool)
+{
+	int err = 0;
+
+	mutex_lock(&kws_directories_lock);
+	if (event == KWS_POOL_MADE)
+		err = kws_directory_add(pool);
+	else
+		kws_directory_remove(pool);
+	mutex_unlock(&kws_directories_lock);
+	return notifier_from_errno(err);
+}
+
+static struct notifier_block kws_pool_watcher = { .notifier_call = kws_pool_event };
+
+int kws_sysfs_init(void)
+{
+	if (!IS_ENABLED(CONFIG_SYSFS))
+		return 0;
+	kws_sysfs_root = kobject_create_and_add("kws", kernel_kobj);
+	if (!kws_sysfs_root)
+		return -ENOMEM;
+	return blocking_notifier_chain_register(&kws_pool_events, &kws_pool_watcher);
+}
+
+void kws_sysfs_exit(void)
+{
+	blocking_notifier_chain_unregister(&kws_pool_events, &kws_pool_watcher);
+	kobject_put(kws_sysfs_root);
+}

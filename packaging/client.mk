@@ -1,0 +1,10 @@
+# SPDX-License-Identifier: GPL-2.0
+# A client module's Kbuild includes this file, to build against the installed kws.
+
+kws-prefix := $(abspath $(dir $(lastword $(MAKEFILE_LIST)))../..)
+# From make install, or from DKMS.
+kws-symvers := $(firstword $(wildcard $(kws-prefix)/lib/kws/$(KERNELRELEASE)/Module.symvers \
+	$(kws-prefix)/../var/lib/dkms/kws/kernel-$(KERNELRELEASE)-*/Module.symvers))
+
+ccflags-y += -I$(kws-prefix)/include/kws-kernel
+KBUILD_EXTRA_SYMBOLS += $(or $(kws-symvers),$(warning kws is not installed for $(KERNELRELEASE)))

@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash
+# Device-mapper without udev, for the test and the benchmark of kws-crypt.
+
+export DM_DISABLE_UDEV=1
+[ -e /sys/module/kws ] || insmod kws.ko
+insmod kws_crypt.ko
+
+# random_key DIGITS
+random_key() {
+	head -c 100 /dev/urandom | od -An -tx1 -v | tr -d ' \n' | cut -c "-$1"
+}
+
+# dm_create NAME TABLE
+dm_create() {
+	echo "$2" | /ref/dmsetup --noudevsync create "$1"
+}
+
+dm_remove() {
+	/ref/dmsetup --noudevsync remove "$@"
+}
+
+# crypt_create ENGINE SECTORS DEVICE: makes /dev/mapper/crypt.
+crypt_create() {
+	dm_create crypt "0 $2 kws-crypt aes-xts-plain64 $(random_key 128) 0 $3 0 engine=$1"
+}

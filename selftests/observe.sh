@@ -1,0 +1,133 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash
+# observe.sh TEST...: sysfs, debugfs, the tracepoints, and the commands of kwsctl that show them.
+
+# shellcheck source=selftests/lib.sh
+. ./lib.sh
+
+user=/sys/kernel/kws/user
+insmod kws.ko && insmod kws_ops.ko && insmod kws_test_ops.ko && mkdir -p /tmp/observe &&
+	cd /tmp/observe && truncate -s 6M small && truncate -s 1000G endless || exit 1
+
+# until_output COMMAND...
+until_output() {
+	for _ in $(seq 100); do
+		"$@" | grep . && return
+		sleep 0.1
+	done
+	return 1
+}
+
+jobs_on() {
+	kwsctl stats --json | /ref/jq ".[] | select(.pool == \"user\" and .cpu == $1).run"
+}
+
+sysfs_changes_a_pool() {
+	[ "$(cd $user && cat name cpus nice max_workers victims | xargs)" = 'user 0-1 0 256 local' ]
+	echo 1 >$user/cpus && echo 7 >$user/nice && echo 9 >$user/max_workers
+	echo random >$user/victims
+	[ "$(cd $user && cat cpumask nice max_workers victims | xargs)" = '2 7 9 random' ]
+	before=$(jobs_on 0)
+	kwsctl verity small
+	[ "$(jobs_on 0)" -eq "$before" ]
+	pid=$(awk '$1 == "user" && $2 == 1 { print $3; exit }' /sys/kernel/debug/kws/workers)
+	[ "$(cut -d' ' -f19 "/proc/$pid/stat")" -eq 7 ]
+	grep '^kws/1:[0-9]*-user$' "/proc/$pid/comm"
+	echo 3 >$user/cpumask && echo 0 >$user/nice && echo 256 >$user/max_workers
+	echo local >$user/victims
+}
+
+sysfs_refuses_bad_values() {
+	before=$(cat $user/*)
+	for bad in cpus= cpus=x cpus=9999 cpus=1-0 cpumask=0 cpumask=zz nice=20 nice=-21 nice=1x \
+		max_workers=0 max_workers=-1 max_workers=4294967296 victims=nearest victims= name=x; do
+		exits 1 sh -c "echo '${bad#*=}' >$user/${bad%=*}"
+	done
+	[ "$(cat $user/*)" = "$before" ]
+}
+
+pool_names_stay_text() {
+	insmod /kws/kws_test_pools.ko
+	names=/sys/kernel/kws
+	[ "$(cat "$names/..~2/name" "$names/user~2/name")" = "$(printf '..\nuser')" ]
+	[ "$(cat "$names/a!b <\"c\\>/name")" = 'a/b <"c\>' ]
+	kwsctl stats --json | /ref/jq -e 'any(.pool == "a/b <\"c\\>")'
+	kwsctl top -d 10 --json | /ref/jq -e 'any(.pool == "a/b <\"c\\>")'
+	[ "$(awk '{ print NF }' /sys/kernel/debug/kws/stats | uniq)" -eq 13 ]
+	rmmod kws_test_pools
+	[ "$(cd $names && echo *)" = 'system user' ]
+}
+
+debugfs_shows_what_blocks() {
+	echo 1 >/sys/module/kws_test_ops/parameters/shut
+	kwsctl run gate small &
+	until_output awk '$1 == "user" && $5 == "blocked" && $6 >= 300 && $7 == "kws_lane_run"' \
+		/sys/kernel/debug/kws/workers
+	echo 0 >/sys/module/kws_test_ops/parameters/shut
+	wait
+	grep '^system 0 [0-9]* 0 idle - -$' /sys/kernel/debug/kws/workers
+}
+
+top_shows_load_and_depth() {
+	echo 0 >$user/cpus
+	kwsctl verity endless &
+	kwsctl top -d 300 -n 10 --json >views
+	kwsctl top -d 300 -n 1 | grep '^user  *0 \[#'
+	kill $!
+	echo 0-1 >$user/cpus
+	/ref/jq -e 'any(.pool == "user" and .cpu == 0 and .load_percent > 30 and .depth > 0)' views
+	/ref/jq -e 'map(select(.pool == "system")) | length == 20 and all(.load_percent == 0)' views
+}
+
+trace_agrees_with_the_counters() {
+	before=$(($(jobs_on 0) + $(jobs_on 1)))
+	kwsctl trace --json -o t sh -c 'kwsctl verity small >/dev/null; sleep 1' >summary
+	jobs=$(($(jobs_on 0) + $(jobs_on 1) - before))
+	# One for each MiB at least. A job whose item still runs elsewhere calls nothing.
+	calls=$(/ref/jq .callbacks summary)
+	[ "$calls" -ge 6 ] && [ "$calls" -le "$jobs" ] || return
+	/ref/jq -e "map(select(.name == \"kws_lane_run\" and .dur > 0)) | length == $calls" t.json
+	/ref/jq -e "map(select(.ph == \"f\")) | length == $(/ref/jq .steals summary)" t.json
+	grep '>kws_lane_run</text>' t.svg
+
+	exits 3 kwsctl trace -o odd sh -c 'insmod /kws/kws_test_pools.ko; exit 3'
+	rmmod kws_test_pools
+	/ref/jq -e 'map(select(.name == "nothing")) | length == 3' odd.json
+	/ref/jq -e 'any(.args.name == "a/b <\"c\\>")' odd.json
+	grep -F 'a/b &#60;"c\&#62;' odd.svg
+	exits 1 kwsctl trace -o /missing/name true
+	exits 1 kwsctl trace missing-command
+	kwsctl trace -t 1 -o timed sleep 100
+	[ -z "$(ls /sys/kernel/tracing/instances)" ]
+}
+
+EVENTS='submit start end steal sleep wake'
+
+# all_events_in FILE
+all_events_in() {
+	for event in $EVENTS; do
+		grep -m1 "kws_${event}[]:]" "$1"
+	done
+}
+
+trace_cmd_records() {
+	/ref/trace-cmd record -e kws kwsctl verity small
+	/ref/trace-cmd report >report
+	all_events_in report
+	grep -m1 'kws_start: .*pool=user job=0x[0-9a-f]* function=kws_lane_run' report
+}
+
+perf_records() {
+	/ref/perf record -a -B -N --no-bpf-event -e 'kws:*' kwsctl verity small
+	/ref/perf script >report
+	all_events_in report
+}
+
+bpftrace_counts() {
+	/ref/bpftrace -c '/kws/kwsctl verity small' -e 'tracepoint:kws:* { @[probe] = count() }' >report
+	all_events_in report
+}
+
+run_tests "$@"
+rmmod kws_test_ops kws_ops kws
