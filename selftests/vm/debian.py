@@ -38,8 +38,9 @@ def _options(suite: str, arch: str) -> list[str]:
         settings += [f"Dir::Etc::sourcelist={state}/sources.list", "Dir::Etc::sourceparts=-"]
     options = [word for setting in settings for word in ("-o", setting)]
     try:
-        host.step("reading the package lists", ["apt-get", *options, "update"],
-                  state / "update.log")
+        with host.locked(state.name):
+            host.step("reading the package lists", ["apt-get", *options, "update"],
+                      state / "update.log")
     except host.Failure as failure:
         # The repository that failed may be one that has no kernels.
         host.say(str(failure))
