@@ -3,8 +3,9 @@
 
 kws-prefix := $(abspath $(dir $(lastword $(MAKEFILE_LIST)))../..)
 # From make install, or from DKMS.
+kws-dkms := var/lib/dkms/kws/kernel-$(KERNELRELEASE)-$(shell uname -m)/Module.symvers
 kws-symvers := $(firstword $(wildcard $(kws-prefix)/lib/kws/$(KERNELRELEASE)/Module.symvers \
-	$(kws-prefix)/../var/lib/dkms/kws/kernel-$(KERNELRELEASE)-*/Module.symvers))
+	$(kws-prefix)/../$(kws-dkms) /$(kws-dkms)))
 
 ccflags-y += -I$(kws-prefix)/include/kws-kernel
 KBUILD_EXTRA_SYMBOLS += $(or $(kws-symvers),$(warning kws is not installed for $(KERNELRELEASE)))

@@ -14,8 +14,8 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 
 all: modules kws_crc
 
-kws_crc: kws_crc.c
-	$(CC) -O2 -Wall -I$(KWS)/uapi -I$(KWS)/tools/libkws -o $@ $< -L$(KWS) -lkws
+kws_crc: kws_crc.c $(KWS)/libkws.a
+	$(CC) -O2 -Wall -I$(KWS)/uapi -I$(KWS)/tools/libkws -o $@ $^
 
 modules clean:
 	$(MAKE) -C $(KDIR) M=$(CURDIR) KWS=$(abspath $(KWS)) \

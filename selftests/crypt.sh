@@ -14,7 +14,8 @@ SECTORS=8192
 # A RAM disk that completes from a timer interrupt, and has a write cache.
 disk=/sys/kernel/config/nullb/disk
 mount -t configfs config /sys/kernel/config && mkdir $disk || exit 1
-for setting in size=112 memory_backed=1 cache_size=1 irqmode=2 completion_nsec=20000 power=1; do
+for setting in size=112 memory_backed=1 cache_size=1 irqmode=2 completion_nsec=20000 poll_queues=1 \
+	power=1; do
 	echo "${setting#*=}" >"$disk/${setting%=*}"
 done
 DISK=/dev/disk
@@ -76,6 +77,14 @@ errors_reach_the_caller() {
 		dm_remove crypt
 	done
 	dm_remove broken
+}
+
+# Nobody polls the device below.
+polled_io_finishes() {
+	crypt_create kws 2048 "$DISK"
+	timeout 20 /ref/fio --name=polled --filename=/dev/mapper/crypt --direct=1 --ioengine=io_uring \
+		--hipri --rw=randrw --number_ios=32
+	dm_remove crypt
 }
 
 # queued DEVICE: the writes and flushes that the trace shows for it.
@@ -153,6 +162,7 @@ key_is_wiped() {
 }
 
 run_tests key_is_wiped same_bytes_as_dm_crypt bad_lines_are_refused_with_the_cause \
-	errors_reach_the_caller writes_and_flushes_keep_their_order ext4_survives_pressure_and_hotplug
+	errors_reach_the_caller polled_io_finishes writes_and_flushes_keep_their_order \
+	ext4_survives_pressure_and_hotplug
 ktap_print_msg "$(cat /tmp/pressure)"
 rmmod kws_crypt kws

@@ -6,9 +6,9 @@ export DM_DISABLE_UDEV=1
 [ -e /sys/module/kws ] || insmod kws.ko
 insmod kws_crypt.ko
 
-# random_key DIGITS
+# random_key DIGITS: made as text, so that no program has had the key's bytes.
 random_key() {
-	head -c 100 /dev/urandom | od -An -tx1 -v | tr -d ' \n' | cut -c "-$1"
+	head -c 8192 /dev/urandom | tr -dc 0-9a-f | cut -c "-$1"
 }
 
 # dm_create NAME TABLE

@@ -99,6 +99,8 @@ trace_agrees_with_the_counters() {
 	exits 1 kwsctl trace -o /missing/name true
 	exits 1 kwsctl trace missing-command
 	kwsctl trace -t 1 -o timed sleep 100
+	sh -c "trap '' CHLD; exec kwsctl trace -o ignored true"
+	kwsctl trace -o piped sleep 1 2>&1 | true
 	[ -z "$(ls /sys/kernel/tracing/instances)" ]
 }
 

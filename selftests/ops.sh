@@ -119,7 +119,7 @@ samples_work() {
 	[ "$(kwsctl run lines /tmp/data)" = "$(printf '%016x  /tmp/data' "$(wc -l </tmp/data)")" ]
 	rmmod kws_lines
 	# The check value of CRC-32C.
-	[ "$(LD_LIBRARY_PATH=/kws kws_crc 123456789 '' | xargs)" = 'e3069283 00000000' ]
+	[ "$(kws_crc 123456789 '' | xargs)" = 'e3069283 00000000' ]
 }
 
 run_tests crc32c_agrees_with_rhash xxh64_agrees_with_xxhsum verity_agrees_with_fsverity \

@@ -70,7 +70,10 @@ static bool kws_frame_sync(struct kws_frame *frame)
 		return true;
 	frame->steals = 0;
 	frame->joining = true;
-	/* Fully ordered: whoever goes on sees what all wrote. Pairs with kws_frame_end(). */
+	/*
+	 * Fully ordered: whoever goes on sees what all wrote. Pairs with kws_frame_end(). See
+	 * last-child.litmus.
+	 */
 	if (atomic_add_return(steals, &frame->joins))
 		return false;
 	frame->joining = false;

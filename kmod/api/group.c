@@ -87,7 +87,10 @@ static void kws_task_run(struct kws_job *job, struct kws_worker *worker)
 	kws_hold_end(worker, &hold);
 	kws_child_end(worker, &outer);
 
-	/* Fully ordered: whoever ends the group sees what every task wrote, and the closing. */
+	/*
+	 * Fully ordered: whoever ends the group sees what every task wrote, and the closing. Pairs
+	 * with itself and with kws_group_close(). See last-child.litmus.
+	 */
 	if (atomic_long_sub_return(KWS_GROUP_TASK, &group->state))
 		return;
 	if (group->done)

@@ -21,12 +21,12 @@
 #define KWS_STREAM_DEEP		16
 
 struct kws_runner {
-	struct list_head node;
+	struct list_head node;		/* stream->lock */
 	struct kws_worker *worker;
 };
 
 struct kws_sleeper {
-	struct list_head node;
+	struct list_head node;		/* stream->lock */
 	struct kws_stream_item *item;	/* a submitter's */
 	struct kws_latch latch;
 };

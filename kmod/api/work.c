@@ -48,6 +48,15 @@ static struct kws_bucket {
 	struct hlist_head waiters;
 } ____cacheline_aligned_in_smp kws_buckets[1 << KWS_BUCKET_BITS];
 
+static struct lockdep_map *kws_work_map(struct kws_work *work)
+{
+#ifdef CONFIG_LOCKDEP
+	return &work->map;
+#else
+	return NULL;
+#endif
+}
+
 static struct kws_bucket *kws_bucket_lock(const struct kws_work *work)
 	__acquires(&bucket->lock)
 {
@@ -163,7 +172,10 @@ static void kws_work_run(struct kws_job *job, struct kws_worker *worker)
 	smp_store_release(&work->runner, worker);
 	kws_hold_begin(worker, &hold, kws_work_map(work));
 
-	/* Fully ordered: the callback sees what a refused submitter wrote. See kws_work_claim(). */
+	/*
+	 * Fully ordered: the callback sees what a refused submitter wrote. Pairs with
+	 * kws_work_claim(). See refused-submit.litmus.
+	 */
 	if (likely(atomic_long_try_cmpxchg(&work->state, &state, 0)) ||
 	    kws_work_start_slow(worker, work)) {
 		kws_callback_begin(worker, job, fn);

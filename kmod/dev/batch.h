@@ -35,10 +35,16 @@ struct kws_lane {
 	struct kws_op *op;
 };
 
+/* More than the CPUs, so that some lanes can wait for the disk. */
+static inline unsigned int kws_lanes_for(unsigned int cpus)
+{
+	return max(2 * cpus, 4U);
+}
+
 struct kws_client {
 	struct kref ref;		/* the fd's, each batch's, and each queued work item's */
-	struct kws_pool *pool;
-	struct kws_quota *quota;
+	struct kws_pool *pool;		/* constant */
+	struct kws_quota *quota;	/* constant */
 	atomic_t nr_batches;
 	struct notifier_block op_watcher;
 	struct kws_work reaper;		/* ends the flows on @doomed; never reads a source */
@@ -123,7 +129,7 @@ struct kws_flow {
 
 /* What a lane does next. */
 struct kws_step {
-	enum { KWS_STEP_BEGIN, KWS_STEP_UPDATE, KWS_STEP_MAP, KWS_STEP_FOLD } kind;
+	enum { KWS_FLOW_BEGIN, KWS_FLOW_UPDATE, KWS_FLOW_MAP, KWS_FLOW_FOLD } kind;
 	struct kws_batch *batch;
 	struct kws_entry *entry;	/* to begin */
 	struct kws_flow *flow;		/* NULL until it has begun */

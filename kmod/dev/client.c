@@ -27,7 +27,7 @@ static void kws_client_reap(struct kws_work *work)
 struct kws_client *kws_client_create(struct kws_pool *pool)
 {
 	/* The pool may grow, so as many as client->limit could allow. */
-	unsigned int nr_lanes = max(2 * num_possible_cpus(), 4U);
+	unsigned int nr_lanes = kws_lanes_for(num_possible_cpus());
 	struct kws_client *client = kvzalloc(struct_size(client, lanes, nr_lanes), KWS_GFP);
 	struct kws_lane *lane;
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The steps that take one entry through its operation. No lock is held here. */
 
-#include <linux/file.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
@@ -211,13 +210,13 @@ static int kws_flow_begin(struct kws_lane *lane, struct kws_step *step, long *bu
 /* Returns KWS_MORE or the entry's status, and takes the bytes that it moved from @budget. */
 int kws_step_take(struct kws_lane *lane, struct kws_step *step, long *budget)
 {
-	if (step->kind == KWS_STEP_BEGIN)
+	if (step->kind == KWS_FLOW_BEGIN)
 		return kws_flow_begin(lane, step, budget);
 	kws_lane_drop_op(lane);
 	switch (step->kind) {
-	case KWS_STEP_UPDATE:
+	case KWS_FLOW_UPDATE:
 		return kws_flow_update(lane, step->flow, budget);
-	case KWS_STEP_MAP:
+	case KWS_FLOW_MAP:
 		return kws_flow_map(lane, step, budget);
 	default:
 		return kws_flow_fold(step->flow, step->piece, budget);

@@ -12,7 +12,7 @@
 /* With less than this left it takes no further step. */
 #define KWS_CHUNK_REST	SZ_64K
 /* What a step counts for at least, so that a chunk of empty entries ends too. */
-#define KWS_STEP_COST	SZ_4K
+#define KWS_FLOW_COST	SZ_4K
 
 static int kws_lane_step(struct kws_lane *lane, struct kws_step *step, long *budget)
 {
@@ -28,7 +28,7 @@ static int kws_lane_step(struct kws_lane *lane, struct kws_step *step, long *bud
 	memcg = set_active_memcg(batch->memcg);
 	status = kws_step_take(lane, step, budget);
 	set_active_memcg(memcg);
-	*budget -= KWS_STEP_COST;
+	*budget -= KWS_FLOW_COST;
 	return status;
 }
 

@@ -9,7 +9,8 @@
 
 #include "batch.h"
 
-#define KWS_QUOTA_PER_CPU	(KWS_DEFAULT_MAX_WORKERS / 8)
+/* Of the pool's workers, one in so many; but one for each CPU at least. */
+#define KWS_QUOTA_PART	8
 
 struct kws_quota {
 	kuid_t uid;			/* constant */
@@ -22,7 +23,7 @@ struct kws_quota {
 };
 
 static DEFINE_MUTEX(kws_quotas_lock);
-static LIST_HEAD(kws_quotas);
+static LIST_HEAD(kws_quotas);		/* kws_quotas_lock */
 
 static struct kws_quota *kws_quota_find(kuid_t uid)
 {
@@ -71,10 +72,12 @@ void kws_quota_put(struct kws_quota *quota)
 bool kws_quota_enter(struct kws_lane *lane)
 {
 	struct kws_quota *quota = lane->client->quota;
+	struct kws_pool *pool = lane->client->pool;
+	unsigned int each_cpu = max(kws_pool_max_workers(pool) / KWS_QUOTA_PART, 1U);
 	bool admitted;
 
 	spin_lock(&quota->lock);
-	admitted = quota->nr_chunks < KWS_QUOTA_PER_CPU * kws_pool_concurrency(lane->client->pool);
+	admitted = quota->nr_chunks < (u64)each_cpu * kws_pool_concurrency(pool);
 	if (admitted)
 		quota->nr_chunks++;
 	else

@@ -7,7 +7,6 @@
  * and so do the flows of a batch. A flow that splits can occupy all lanes but one.
  */
 
-#include <linux/slab.h>
 
 #include "batch.h"
 
@@ -56,16 +55,16 @@ static bool kws_flow_ready(struct kws_flow *flow)
 /* The flow is ready. */
 static void kws_flow_assign(struct kws_flow *flow, struct kws_step *step)
 {
-	*step = (struct kws_step){ KWS_STEP_UPDATE, flow->batch, .flow = flow };
+	*step = (struct kws_step){ KWS_FLOW_UPDATE, flow->batch, .flow = flow };
 	flow->nr_lanes++;
 	list_move_tail(&flow->node, &flow->batch->flows);
 
 	step->piece = kws_flow_foldable(flow);
 	if (step->piece) {
-		step->kind = KWS_STEP_FOLD;
+		step->kind = KWS_FLOW_FOLD;
 		list_del(&step->piece->node);
 	} else if (flow->op->map) {
-		step->kind = KWS_STEP_MAP;
+		step->kind = KWS_FLOW_MAP;
 		step->offset = flow->offered;
 		flow->offered += flow->op->piece_size;
 		flow->exhausted = flow->offered >= flow->entry->item.len;
@@ -112,7 +111,7 @@ static inline bool kws_batch_assign(struct kws_batch *batch, struct kws_step *st
 	struct kws_flow *flow;
 
 	if (kws_batch_claimable(batch)) {
-		step->kind = KWS_STEP_BEGIN;
+		step->kind = KWS_FLOW_BEGIN;
 		step->batch = batch;
 		step->entry = &batch->entries[batch->next++];
 		step->flow = NULL;
@@ -179,11 +178,11 @@ static void kws_step_record(struct kws_step *step, int status)
 	struct kws_flow *flow = step->flow;
 
 	flow->nr_lanes--;
-	if (step->kind != KWS_STEP_MAP)
+	if (step->kind != KWS_FLOW_MAP)
 		flow->serial = false;
 	else if (step->piece)
 		kws_flow_insert(flow, step->piece);
-	if (step->kind == KWS_STEP_FOLD) {
+	if (step->kind == KWS_FLOW_FOLD) {
 		flow->folded += flow->op->piece_size;
 		flow->nr_pieces--;
 		step->batch->client->nr_pieces--;
@@ -196,7 +195,7 @@ static void kws_step_record(struct kws_step *step, int status)
 		status = -ENOENT;
 	if (flow->status == KWS_MORE)
 		flow->status = status;
-	if (step->kind == KWS_STEP_BEGIN && flow->status == KWS_MORE)
+	if (step->kind == KWS_FLOW_BEGIN && flow->status == KWS_MORE)
 		list_add_tail(&flow->node, &step->batch->flows);
 }
 
@@ -226,7 +225,7 @@ bool kws_share_finish(struct kws_lane *lane, struct kws_step *step, int status, 
 		kws_step_record(step, status);
 		ended = flow->status != KWS_MORE && !flow->nr_lanes;
 		/* Folding at once keeps the pieces that no allowance covers to one a lane. */
-		again = flow->status == KWS_MORE && step->kind == KWS_STEP_MAP &&
+		again = flow->status == KWS_MORE && step->kind == KWS_FLOW_MAP &&
 			kws_flow_foldable(flow);
 	} else {
 		batch->nr_claimed--;
@@ -259,8 +258,7 @@ void kws_share_add(struct kws_batch *batch)
 	struct kws_client *client = batch->client;
 
 	spin_lock(&client->lock);
-	/* Above the CPUs, so that some lanes can wait for the disk. */
-	client->limit = max(2 * kws_pool_concurrency(client->pool), 4U);
+	client->limit = kws_lanes_for(kws_pool_concurrency(client->pool));
 	list_add_tail(&batch->node, &client->batches);
 	kws_batch_review(batch);
 	kws_share_recruit(client);

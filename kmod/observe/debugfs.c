@@ -5,7 +5,7 @@
 #include <linux/seq_file.h>
 
 #include "../sched/pool.h"
-#include "../sched/spare.h"
+#include "../sched/stats.h"
 #include "observe.h"
 
 static struct dentry *kws_debugfs_dir;

@@ -3,6 +3,7 @@
 
 #include <linux/kobject.h>
 #include <linux/slab.h>
+#include <linux/wait_bit.h>
 
 #include "../sched/pool.h"
 #include "observe.h"
@@ -22,9 +23,9 @@ struct kws_file {
 
 static struct kobject *kws_sysfs_root;
 static DEFINE_MUTEX(kws_directories_lock);
-static LIST_HEAD(kws_directories);
-/* Keeps two writes from undoing each other. */
-static DEFINE_MUTEX(kws_change_lock);
+static LIST_HEAD(kws_directories);	/* kws_directories_lock */
+/* Directories that are not yet released, which CONFIG_DEBUG_KOBJECT_RELEASE delays. */
+static atomic_t kws_nr_directories;
 
 static int kws_name_show(const struct kws_pool *pool, const struct kws_pool_attrs *attrs, char *text)
 {
@@ -111,15 +112,15 @@ static ssize_t kws_file_use(struct kobject *kobj, struct attribute *attr, char *
 
 	if (!zalloc_cpumask_var(&cpus, GFP_KERNEL))
 		return -ENOMEM;
-	mutex_lock(&kws_change_lock);
+	mutex_lock(&pool->change_lock);
 	kws_pool_get_attrs(pool, &attrs, cpus);
 	if (out)
 		result = file->show(pool, &attrs, out);
 	else if (file->parse)
-		result = file->parse(in, &attrs, cpus) ?: kws_pool_set_attrs(pool, &attrs);
+		result = file->parse(in, &attrs, cpus) ?: kws_pool_change(pool, &attrs);
 	else
 		result = -EPERM;
-	mutex_unlock(&kws_change_lock);
+	mutex_unlock(&pool->change_lock);
 	free_cpumask_var(cpus);
 	return result;
 }
@@ -138,6 +139,8 @@ static ssize_t kws_file_store(struct kobject *kobj, struct attribute *attr, cons
 static void kws_directory_release(struct kobject *kobj)
 {
 	kfree(container_of(kobj, struct kws_directory, kobj));
+	if (atomic_dec_and_test(&kws_nr_directories))
+		wake_up_var(&kws_nr_directories);
 }
 
 static const struct sysfs_ops kws_file_ops = { .show = kws_file_show, .store = kws_file_store };
@@ -167,6 +170,7 @@ static int kws_directory_add(struct kws_pool *pool)
 
 	if (!directory)
 		return -ENOMEM;
+	atomic_inc(&kws_nr_directories);
 	directory->pool = pool;
 	memcpy(directory->name, pool->name, len);
 	strreplace(directory->name, '/', '!');
@@ -225,5 +229,7 @@ int kws_sysfs_init(void)
 void kws_sysfs_exit(void)
 {
 	blocking_notifier_chain_unregister(&kws_pool_events, &kws_pool_watcher);
+	wait_var_event(&kws_nr_directories, !atomic_read(&kws_nr_directories));
+	kobject_del(kws_sysfs_root);
 	kobject_put(kws_sysfs_root);
 }

@@ -41,6 +41,7 @@ static void kws_deque_set_ring(struct kws_deque *deque, struct kws_ring *ring)
 
 	deque->slots = ring->slots;
 	deque->mask = ring->mask;
+	/* A thief may still be reading it. See retire.litmus. */
 	if (old && old != deque->first)
 		call_rcu(&old->rcu, kws_ring_free);
 }

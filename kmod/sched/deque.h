@@ -49,6 +49,7 @@ static inline bool kws_deque_peek(struct kws_deque *deque, unsigned long *top,
 	 */
 	if ((long)(smp_load_acquire(&deque->bottom) - *top) <= 0)
 		return false;
+	/* Pairs with kws_deque_set_ring(). See growth.litmus. */
 	ring = rcu_dereference_check(deque->ring, rcu_read_lock_sched_held());
 	*job = READ_ONCE(ring->slots[*top & ring->mask]);
 	return true;

@@ -65,6 +65,7 @@ static inline bool kws_filter_match(const struct kws_filter *filter, const struc
 {
 	if (filter->children_only)
 		return job == filter->scope || job->parent == filter->scope;
+	/* The reads are dependent, and pair with the release in kws_group_wait(). */
 	while (job && job != filter->scope)
 		job = READ_ONCE(job->parent);
 	return job;

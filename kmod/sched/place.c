@@ -156,6 +156,7 @@ static int kws_place_staff(struct kws_pool *pool, const struct cpumask *cpus)
 
 static int kws_place_apply(struct kws_pool *pool, const struct kws_pool_attrs *attrs)
 {
+	unsigned int max_workers;
 	cpumask_var_t cpus;
 	int err = -EINVAL;
 
@@ -167,12 +168,16 @@ static int kws_place_apply(struct kws_pool *pool, const struct kws_pool_attrs *a
 		kws_housekeeping(cpus);
 
 	mutex_lock(&pool->mutex);
-	if (cpumask_and(cpus, cpus, cpu_possible_mask))
+	max_workers = pool->max_workers;
+	if (cpumask_and(cpus, cpus, cpu_possible_mask)) {
+		/* A higher cap may bring back a reclaim pool's reserve, which has to be hired now. */
+		WRITE_ONCE(pool->max_workers, max(max_workers, attrs->max_workers));
 		err = kws_place_staff(pool, cpus);
+	}
+	WRITE_ONCE(pool->max_workers, err ? max_workers : attrs->max_workers);
 	if (!err) {
 		cpumask_copy(pool->wanted, cpus);
 		WRITE_ONCE(pool->flags, attrs->flags);
-		WRITE_ONCE(pool->max_workers, attrs->max_workers);
 		pool->nice = attrs->nice;
 		kws_place_crews(pool);
 	}

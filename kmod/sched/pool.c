@@ -74,6 +74,7 @@ static struct kws_pool *kws_pool_alloc(const char *name)
 		return NULL;
 	strscpy(pool->name, name, sizeof(pool->name));
 	init_waitqueue_head(&pool->quiet);
+	mutex_init(&pool->change_lock);
 	mutex_init(&pool->mutex);
 	kws_inbox_init(&pool->parked);
 	kws_watchdog_init(pool);
@@ -150,15 +151,26 @@ void kws_pool_get_attrs(struct kws_pool *pool, struct kws_pool_attrs *attrs, str
 	mutex_unlock(&pool->mutex);
 }
 
-int kws_pool_set_attrs(struct kws_pool *pool, const struct kws_pool_attrs *given)
+int kws_pool_change(struct kws_pool *pool, const struct kws_pool_attrs *given)
 {
 	unsigned int fixed = READ_ONCE(pool->flags) & KWS_POOL_FIXED;
 	struct kws_pool_attrs attrs;
 
+	lockdep_assert_held(&pool->change_lock);
 	if (kws_attrs_resolve(&attrs, given) || (attrs.flags & KWS_POOL_FIXED & ~fixed))
 		return -EINVAL;
 	attrs.flags |= fixed;
 	return kws_place_change(pool, &attrs);
+}
+
+int kws_pool_set_attrs(struct kws_pool *pool, const struct kws_pool_attrs *attrs)
+{
+	int err;
+
+	mutex_lock(&pool->change_lock);
+	err = kws_pool_change(pool, attrs);
+	mutex_unlock(&pool->change_lock);
+	return err;
 }
 EXPORT_SYMBOL_GPL(kws_pool_set_attrs);
 
@@ -176,6 +188,7 @@ void kws_pool_destroy(struct kws_pool *pool)
 	/* A timer that expires after the drain may run a callback, which may arm it again. */
 	do {
 		kws_pool_drain(pool);
+		/* Before the read of nr_armed. Pairs with kws_pool_unpin(). */
 		active = atomic64_read_acquire(&pool->active);
 		/* It would submit to freed memory, so the pool stays. See kws_delayed_move(). */
 		if (WARN(atomic_read_acquire(&pool->nr_armed),
@@ -192,22 +205,11 @@ unsigned int kws_pool_concurrency(const struct kws_pool *pool)
 }
 EXPORT_SYMBOL_GPL(kws_pool_concurrency);
 
-void kws_pool_stats(struct kws_pool *pool, int cpu, struct kws_stats *stats)
+unsigned int kws_pool_max_workers(const struct kws_pool *pool)
 {
-	struct kws_crew *crew;
-	unsigned int i;
-
-	*stats = (struct kws_stats){};
-	mutex_lock(&pool->mutex);
-	kws_for_each_crew(crew, i, pool)
-		if (cpu < 0 || cpu == crew->cpu)
-			kws_crew_stats(crew, stats);
-	mutex_unlock(&pool->mutex);
-	for_each_possible_cpu(i)
-		if (cpu < 0 || cpu == i)
-			stats->shared_writes += kws_shared_writes(pool, i);
+	return READ_ONCE(pool->max_workers);
 }
-EXPORT_SYMBOL_GPL(kws_pool_stats);
+EXPORT_SYMBOL_GPL(kws_pool_max_workers);
 
 int kws_sched_init(void)
 {

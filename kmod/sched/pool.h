@@ -14,6 +14,7 @@ enum { KWS_POOL_MADE, KWS_POOL_GOING };
 extern struct blocking_notifier_head kws_pool_events;
 
 void kws_pool_get_attrs(struct kws_pool *pool, struct kws_pool_attrs *attrs, struct cpumask *cpus);
+int kws_pool_change(struct kws_pool *pool, const struct kws_pool_attrs *given);
 
 int kws_sched_init(void);
 void kws_sched_exit(void);

@@ -3,7 +3,8 @@
  * The scheduler's three objects: a pool has a crew for each of its CPUs, and a crew has workers.
  * One worker of a crew runs at a time; the others are idle, or blocked in a callback.
  *
- * Lock order: CPU hotplug lock, pool->mutex, inbox->lock, runqueue lock, crew->lock.
+ * Lock order: pool->change_lock, CPU hotplug lock, pool->mutex, inbox->lock, runqueue lock,
+ * crew->lock. A release and acquire that names no litmus test has the shape of handover.litmus.
  *
  * What protects a field:
  *   I  set before the object is published, then constant
@@ -135,15 +136,16 @@ struct kws_pool {
 	unsigned int max_workers;	/* M+ */
 	int nice;			/* M */
 	bool frozen;			/* kws_freezer_lock; also read without it */
-	bool dead;			/* set by kws_pool_destroy() after its drain */
+	bool dead;			/* set once, by the destroyer, after its drain */
 	cpumask_var_t wakeable;		/* A */
 	unsigned long __percpu *writes;	/* I  see kws_count_shared() */
 
+	struct mutex change_lock;	/* held from reading the attributes to setting them */
 	struct mutex mutex;		/* the attributes, and the crews' membership */
 	cpumask_var_t wanted;		/* M  the CPUs asked for */
 	cpumask_var_t online;		/* M  as the hotplug callbacks have reported */
 	cpumask_var_t refuge;		/* M  where workers run that cannot use their own CPU */
-	struct hlist_node hotplug_node;
+	struct hlist_node hotplug_node;	/* the CPU hotplug lock */
 
 	struct timer_list watchdog;
 	unsigned long progress_at;	/* T  jiffies */

@@ -14,6 +14,7 @@
 #include "block.h"
 #include "place.h"
 #include "spare.h"
+#include "stats.h"
 #include "wake.h"
 #include "worker.h"
 
@@ -102,26 +103,6 @@ static void kws_worker_attach(struct kws_worker *worker)
 	kws_crew_update(crew);
 	raw_spin_unlock_irq(&crew->lock);
 	wake_up_process(worker->task);
-}
-
-static void kws_stats_add(struct kws_stats *sum, const struct kws_stats *stats)
-{
-	sum->run += READ_ONCE(stats->run);
-	sum->steals += READ_ONCE(stats->steals);
-	sum->remote_steals += READ_ONCE(stats->remote_steals);
-	sum->failed_steals += READ_ONCE(stats->failed_steals);
-	sum->wakes += READ_ONCE(stats->wakes);
-	sum->growths += READ_ONCE(stats->growths);
-}
-
-void kws_crew_stats(struct kws_crew *crew, struct kws_stats *sum)
-{
-	struct kws_worker *worker;
-
-	lockdep_assert_held(&crew->pool->mutex);
-	kws_stats_add(sum, &crew->past);
-	list_for_each_entry(worker, &crew->workers, node)
-		kws_stats_add(sum, &worker->stats);
 }
 
 /* The worker is idle, and nobody will wake it. */

@@ -9,16 +9,8 @@ void kws_spare_exit(void);
 
 int kws_crew_staff(struct kws_pool *pool, int cpu);
 void kws_crew_disband(struct kws_crew *crew);
-void kws_crew_stats(struct kws_crew *crew, struct kws_stats *sum);
 void kws_call_manager(struct kws_crew *crew);
 void kws_worker_retire(struct kws_worker *worker);
-
-/* In nanoseconds, up to a tick behind. */
-static inline u64 kws_runtime(const struct task_struct *task)
-{
-	/* The scheduler may be adding to it. */
-	return data_race(task->se.sum_exec_runtime);
-}
 
 /* The workers that a crew keeps however long it is idle. */
 static inline unsigned int kws_reserve(const struct kws_pool *pool)

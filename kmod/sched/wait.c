@@ -41,6 +41,7 @@ void kws_latch_set(struct kws_latch *latch)
 static void kws_latch_sleep(struct kws_worker *worker, struct kws_latch *latch,
 			    unsigned int state, const bool *until)
 {
+	/* Pairs with the xchg() in kws_latch_set(). */
 	if (cmpxchg(&latch->state, 0, (unsigned long)current) == KWS_LATCH_SET)
 		return;
 	for (;;) {

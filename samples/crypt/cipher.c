@@ -16,8 +16,8 @@ struct crypt_request {
 	struct skcipher_request request;
 };
 
-/* Wipes @hex_key. The only copy that stays is the cipher's, which is wiped when it is freed. */
-int crypt_cipher_init(struct crypt *crypt, char *hex_key, char **error)
+/* The only copy of the key that this leaves is the cipher's, which is wiped when it is freed. */
+int crypt_cipher_init(struct crypt *crypt, const char *hex_key, char **error)
 {
 	size_t digits = strlen(hex_key);
 	u8 key[2 * AES_MAX_KEY_SIZE];
@@ -45,7 +45,6 @@ int crypt_cipher_init(struct crypt *crypt, char *hex_key, char **error)
 					crypto_skcipher_reqsize(cipher));
 wipe:
 	memzero_explicit(key, sizeof(key));
-	memzero_explicit(hex_key, digits);
 	return err;
 }
 

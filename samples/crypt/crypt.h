@@ -61,7 +61,7 @@ struct crypt_io {
 };
 
 /* cipher.c */
-int crypt_cipher_init(struct crypt *crypt, char *hex_key, char **error);
+int crypt_cipher_init(struct crypt *crypt, const char *hex_key, char **error);
 int crypt_convert(u64 begin, u64 end, void *io);
 
 /* engines.c */

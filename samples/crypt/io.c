@@ -77,6 +77,8 @@ void crypt_send(struct crypt_io *io, int err)
 		return;
 	}
 	clone->bi_iter.bi_sector = io->crypt->start + io->sector;
+	/* Device-mapper polls only the bio that it gave us. */
+	clone->bi_opf &= ~REQ_POLLED;
 	clone->bi_private = io;
 	clone->bi_end_io = crypt_clone_done;
 	dm_submit_bio_remap(io->bio, clone);

@@ -66,6 +66,7 @@ static int crypt_parse(struct dm_target *target, unsigned int argc, char **argv)
 	if (bdev_is_zoned(crypt->dev->bdev))
 		return crypt_refuse(target, "The device is zoned", -EINVAL);
 
+	mutex_init(&crypt->pages_lock);
 	crypt->engine = engine;
 	err = engine->init(crypt, dm_table_device_name(target->table)) ?:
 	      bioset_init(&crypt->bios, CRYPT_RESERVED_BIOS, 0, BIOSET_NEED_BVECS) ?:
@@ -78,16 +79,15 @@ static int crypt_ctr(struct dm_target *target, unsigned int argc, char **argv)
 	struct crypt *crypt = kzalloc(sizeof(*crypt), GFP_KERNEL);
 	int err;
 
-	if (!crypt)
-		return crypt_refuse(target, "No memory", -ENOMEM);
-	mutex_init(&crypt->pages_lock);
 	target->private = crypt;
 	target->per_io_data_size = sizeof(struct crypt_io);
 	target->num_flush_bios = 1;
 	target->accounts_remapped_io = true;
 
-	err = crypt_parse(target, argc, argv);
-	if (err)
+	err = crypt ? crypt_parse(target, argc, argv) : crypt_refuse(target, "No memory", -ENOMEM);
+	if (argc > 1)
+		memzero_explicit(argv[1], strlen(argv[1]));
+	if (err && crypt)
 		crypt_dtr(target);
 	return err;
 }

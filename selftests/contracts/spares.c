@@ -109,6 +109,17 @@ static void raising_the_cap_starts_a_spare(void)
 	probe_open(blocker);
 }
 
+static void raising_the_cap_restores_the_reserve(void)
+{
+	struct kws_pool_attrs attrs = { cpumask_of(0), KWS_POOL_RECLAIM, 1 };
+	struct kws_pool *pool = test_pool_with(&attrs);
+
+	EVENTUALLY(count_workers() == 1);
+	attrs.max_workers = 2;
+	CHECK_EQ(kws_pool_set_attrs(pool, &attrs), 0);
+	CHECK_EQ(count_workers(), 2);
+}
+
 static void stall_is_explained_once(void)
 {
 	struct kws_pool *pool = one_cpu_pool(1);
@@ -144,6 +155,7 @@ const struct contract spare_contracts[] = {
 	CONTRACT(flush_on_a_worker_counts_as_blocked),
 	CONTRACT_SPARES(spares_are_capped_stand_down_and_retire),
 	CONTRACT_SPARES(raising_the_cap_starts_a_spare),
+	CONTRACT(raising_the_cap_restores_the_reserve),
 	CONTRACT_IN("quiet", long_loop_is_no_stall),
 	CONTRACT_IN("misuse", stall_is_explained_once),
 	{}

@@ -25,9 +25,17 @@ TEST_F(kws, unprivileged_user)
 	ASSERT_EQ(0, seteuid(0));
 }
 
-TEST_F(kws, one_user_holds_few_workers_however_often_it_opens)
+static void set_max_workers(unsigned int cap)
 {
-	unsigned int quota = 32 * self->info.workers, count = quota + 8, started = 0;
+	FILE *file = fopen("/sys/kernel/kws/user/max_workers", "w");
+
+	if (!file || fprintf(file, "%u", cap) < 0 || fclose(file))
+		abort();
+}
+
+static void check_quota(struct __test_metadata *_metadata, unsigned int quota)
+{
+	unsigned int count = quota + 8, started = 0;
 	char (*dst)[2] = calloc(count, 2);
 	int *batches = calloc(count, sizeof(int)), other;
 
@@ -54,6 +62,14 @@ TEST_F(kws, one_user_holds_few_workers_however_often_it_opens)
 	set_gate(false);
 	for (unsigned int i = 0; i < count; i++)
 		EXPECT_EQ(0, await_status(batches[i]));
+}
+
+TEST_F(kws, one_user_holds_few_workers_however_often_it_opens)
+{
+	check_quota(_metadata, 32 * self->info.workers);
+	set_max_workers(16);
+	check_quota(_metadata, 2 * self->info.workers);
+	set_max_workers(256);
 }
 
 TEST_F(kws, procfs_is_not_read_for_another_namespace)

@@ -36,7 +36,7 @@ int measure_steals(struct kws_pool *pool)
 	count_steals(pool, "work x1", 1, 50000);
 	count_steals(pool, "work x10", 1, 500000);
 	count_steals(pool, "work x100", 1, 5000000);
-	count_steals(pool, "work x10, span x10", 10, 50000);
+	count_steals(pool, "work x10, span x8", 10, 50000);
 	return 0;
 }
 

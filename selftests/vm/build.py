@@ -50,7 +50,7 @@ def modules(kernel: Kernel, extra: Sequence[str] = (),
     make(f"building kws for Linux {kernel.release}", tree,
          [*common, "KWS_EXTRA=" + " ".join(f"{name}/" for name in extra)])
     make("building the samples out of tree", tree / "samples", common)
-    built = [tree / "kwsctl", tree / "libkws.so.1", tree / "samples/kws_crc", *tree.glob("*.ko")]
+    built = [tree / "kwsctl", tree / "samples/kws_crc", *tree.glob("*.ko")]
     for name in ["samples", *extra]:
         built += (tree / name).glob("*.ko")
     needed = host.output(["modinfo", "--field=depends", tree / "kws_ops.ko"]).strip().split(",")

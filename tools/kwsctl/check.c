@@ -125,9 +125,7 @@ int check_lists(const struct operation *op, char **lists, const struct check_opt
 	if (!options->status)
 		json_begin_array();
 	queue_start(op, report);
-	if (!*lists)
-		ok = check_list("-");
-	for (; *lists; lists++)
+	for (lists = or_standard_input(lists); *lists; lists++)
 		ok &= check_list(*lists);
 	return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -6,7 +6,7 @@
 
 #include "kwsctl.h"
 
-#define REDRAW_NS	100000000
+#define POLL_NS	100000000
 
 int open_device(void)
 {
@@ -42,7 +42,7 @@ void await_batch(int batch, struct kws_result *results, unsigned int count)
 	int err = batch < 0 ? batch : -ETIMEDOUT;
 
 	while (err == -ETIMEDOUT) {
-		err = kws_batch_wait_until(batch, progress_wanted() ? kws_deadline_in(REDRAW_NS) :
+		err = kws_batch_wait_until(batch, progress_wanted() ? kws_deadline_in(POLL_NS) :
 								      KWS_NO_DEADLINE,
 					   &progress, results, count);
 		progress_draw(progress.bytes);

@@ -12,27 +12,6 @@ static void (*print_result)(const struct outcome *outcome);
 static const char *result_key;
 static bool failed;
 
-/* In sha256sum's way. */
-void print_name(const char *path, bool escape)
-{
-	for (; *path; path++) {
-		if (escape && strchr("\\\n\r", *path))
-			printf("\\%c", *path == '\n' ? 'n' : *path == '\r' ? 'r' : '\\');
-		else
-			putchar_unlocked(*path);
-	}
-}
-
-void print_sum_line(const struct outcome *outcome)
-{
-	if (strpbrk(outcome->path, "\\\n\r"))
-		putchar('\\');
-	print_hex(outcome->result, outcome->length);
-	fputs("  ", stdout);
-	print_name(outcome->path, true);
-	putchar('\n');
-}
-
 static void report(const struct outcome *outcome)
 {
 	failed |= outcome->err;

@@ -1,23 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Writing JSON as the results come, an object to a line. */
 
-#include <errno.h>
-#include <iconv.h>
 #include <inttypes.h>
-#include <wchar.h>
 
 #include "kwsctl.h"
 
 bool json;
 static bool in_array, first_object = true, first_member;
-
-void print_hex(const void *bytes, size_t len)
-{
-	for (const unsigned char *byte = bytes; len--; byte++) {
-		putchar_unlocked("0123456789abcdef"[*byte >> 4]);
-		putchar_unlocked("0123456789abcdef"[*byte & 15]);
-	}
-}
 
 void json_begin_array(void)
 {
@@ -86,22 +75,6 @@ void json_number(const char *key, uint64_t number)
 {
 	json_key(key, "");
 	printf("%" PRIu64, number);
-}
-
-/* The length of the UTF-8 character at @text, or 0 if there is none. */
-size_t character_length(const char *text)
-{
-	static iconv_t decoder;
-	size_t left = strnlen(text, 4), room = sizeof(wchar_t);
-	char *from = (char *)text, *to;
-	wchar_t character;
-
-	decoder = decoder ?: iconv_open("WCHAR_T", "UTF-8");
-	if (decoder == (iconv_t)-1)
-		fail(errno, "cannot decode UTF-8");
-	to = (char *)&character;
-	iconv(decoder, &from, &left, &to, &room);
-	return !room && character <= 0x10ffff ? from - text : 0;
 }
 
 /* A name need not be UTF-8. Its other bytes become U+FFFD, and KEY_hex then has all of them. */

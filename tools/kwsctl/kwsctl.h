@@ -59,8 +59,11 @@ void json_begin_member(const char *key);
 void json_end_member(void);
 void json_end(void);
 void json_finish(void);
-size_t character_length(const char *text);
+
+/* text.c */
 void print_hex(const void *bytes, size_t len);
+void print_name(const char *path, bool escape);
+size_t character_length(const char *text);
 
 /* progress.c: all but the first do nothing unless standard error is a terminal. */
 bool progress_wanted(void);
@@ -69,7 +72,7 @@ void progress_add(uint64_t bytes);
 void progress_draw(uint64_t pending);
 void progress_clear(void);
 
-/* source.c: they return an fd or a negative errno. */
+/* source.c: the first two return an fd or a negative errno. */
 int source_open(const char *path, uint64_t *offset);
 int source_spool(const char *path, uint64_t offset);
 uint64_t source_size(const char *path);
@@ -91,7 +94,8 @@ void queue_finish(void);
 /* files.c */
 int run_files(const struct operation *op, char **paths, bool recursive, const char *json_key,
 	      void (*print)(const struct outcome *outcome));
-void print_name(const char *path, bool escape);
+
+/* sum.c */
 void print_sum_line(const struct outcome *outcome);
 
 /* check.c */

@@ -13,7 +13,7 @@ static const struct command {
 	int (*main)(int argc, char **argv);
 	const char *summary;
 } commands[] = {
-	{ "info", info_main, "show the module's version and limits" },
+	{ "info", info_main, "show the ABI version and limits" },
 	{ "ops", ops_main, "list the operations" },
 	{ "sum", sum_main, "print or check SHA-256 digests, as sha256sum does" },
 	{ "verity", verity_main, "print fs-verity digests, as fsverity digest does" },

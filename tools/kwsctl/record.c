@@ -113,7 +113,9 @@ static int add_event(struct tep_event *event, struct tep_record *record, int cpu
 
 static void remove_instance(void)
 {
-	tracefs_instance_destroy(instance);
+	if (instance)
+		tracefs_instance_destroy(instance);
+	instance = NULL;
 }
 
 static void start_recording(void)
@@ -182,7 +184,7 @@ static int await_end(char **command, unsigned int seconds, const sigset_t *signa
 
 int timeline_record(struct timeline *timeline, char **command, unsigned int seconds)
 {
-	static const int enders[] = { SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, 0 };
+	static const int enders[] = { SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, 0 };
 	static const char *const systems[] = { "kws", NULL };
 	struct tep_handle *tep;
 	sigset_t signals, former;
@@ -191,6 +193,8 @@ int timeline_record(struct timeline *timeline, char **command, unsigned int seco
 	sigemptyset(&signals);
 	for (const int *number = enders; *number; number++)
 		sigaddset(&signals, *number);
+	/* If it were ignored, it would never be sent. */
+	signal(SIGCHLD, SIG_DFL);
 	sigprocmask(SIG_BLOCK, &signals, &former);
 	start_recording();
 	status = await_end(command, seconds, &signals, &former);
@@ -200,6 +204,10 @@ int timeline_record(struct timeline *timeline, char **command, unsigned int seco
 	if (!tep || tracefs_iterate_raw_events(tep, instance, NULL, 0, add_event, timeline))
 		fail(errno, "cannot read the trace");
 	tep_free(tep);
+	remove_instance();
+	alarm(0);
+	signal(SIGALRM, SIG_IGN);
+	sigprocmask(SIG_SETMASK, &former, NULL);
 	for (size_t i = 0; i < timeline->nr_lanes; i++)
 		while (timeline->lanes[i].open >= 0)
 			end_slice(timeline, &timeline->lanes[i]);

@@ -22,7 +22,7 @@ static const char usage[] =
 
 static bool binary, tag, zero;
 
-static void print_digest(const struct outcome *outcome)
+void print_sum_line(const struct outcome *outcome)
 {
 	if (!zero && strpbrk(outcome->path, "\\\n\r"))
 		putchar('\\');
@@ -87,5 +87,5 @@ int sum_main(int argc, char **argv)
 	find_operation("sha256", &op);
 	if (check)
 		return check_lists(&op, argv + optind, &checking);
-	return run_files(&op, argv + optind, recursive, "digest", print_digest);
+	return run_files(&op, argv + optind, recursive, "digest", print_sum_line);
 }

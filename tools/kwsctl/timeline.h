@@ -5,7 +5,7 @@
 
 #include "kwsctl.h"
 
-/* A worker, or with @pid 0 an inbox. Indexes into the timeline's arrays refer to lanes. */
+/* A worker, or with @pid 0 an inbox. */
 struct lane {
 	char *pool;
 	int cpu, pid;
@@ -40,7 +40,6 @@ struct timeline {
 int timeline_record(struct timeline *timeline, char **command, unsigned int seconds);
 
 /* To standard output. */
-void timeline_write_json(const struct timeline *timeline);
 void timeline_write_svg(const struct timeline *timeline);
 
 #endif /* KWSCTL_TIMELINE_H */

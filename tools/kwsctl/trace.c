@@ -62,7 +62,7 @@ static void write_steal_end(const struct timeline *t, size_t index, bool thief)
 	json_end();
 }
 
-void timeline_write_json(const struct timeline *t)
+static void timeline_write_json(const struct timeline *t)
 {
 	bool was = json;
 

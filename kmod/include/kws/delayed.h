@@ -35,7 +35,12 @@ void __kws_delayed_expire(struct timer_list *timer);
 void __kws_delayed_init(struct kws_delayed_work *delayed, void (*fn)(struct kws_work *work),
 			const char *name, struct lock_class_key *key);
 
-/* As KWS_WORK_INIT() and KWS_DEFINE_WORK(). */
+/**
+ * DOC: Static delayed items
+ *
+ * KWS_DEFINE_DELAYED_WORK() and KWS_DELAYED_WORK_INIT() are as KWS_DEFINE_WORK() and
+ * KWS_WORK_INIT().
+ */
 #define KWS_DELAYED_WORK_INIT(name, callback) {					\
 	.work = KWS_WORK_INIT((name).work, __kws_delayed_run),			\
 	.fn = (callback),							\

@@ -76,7 +76,7 @@ static __always_inline struct kws_job *kws_deque_take(struct kws_deque *deque)
 	if (likely((long)(bottom - top) > 0))
 		return deque->slots[bottom & deque->mask];
 
-	/* Thieves may be after the last job, so the owner competes as one of them. */
+	/* Thieves may be after the last job, so the owner competes. See last-job.litmus. */
 	if (bottom == top && cmpxchg_relaxed(&deque->top, top, top + 1) == top)
 		job = deque->slots[bottom & deque->mask];
 	WRITE_ONCE(deque->bottom, bottom + 1);

@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * Frames: fork-join whose depth costs no C stack.
+/**
+ * DOC: Frames
+ *
+ * Fork-join whose depth costs no C stack.
  *
  * A frame is a call whose arguments and variables live on the heap. Its step function returns to
- * kws at every fork, call and join, and is entered again just behind it, perhaps on another worker:
+ * kws at every fork, call and join, and is entered again just behind it, perhaps on another worker::
  *
  *	struct fib { int n; long *result, a, b; };
  *
@@ -83,7 +85,12 @@ int __kws_frame_run(struct kws_pool *pool, int (*step)(struct kws_frame *, void 
 		__kws_frame_yield(frame, request, __LINE__);				\
 	} while (0)
 
-/* Encloses the body of a step function. At most one fork, call or join may stand on a line. */
+/**
+ * KWS_FRAME_BODY() - enclose the body of a step function
+ * @frame: the current frame.
+ *
+ * At most one fork, call or join may stand on a line.
+ */
 #define KWS_FRAME_BODY(frame)	switch ((frame)->resume) case 0:
 
 /**

@@ -31,8 +31,8 @@ struct kws_task {
 struct kws_group {
 	/* private: */
 	struct kws_job job;		/* the tasks' parent, and the job that calls @done */
-	struct kws_pool *pool;
-	void (*discard)(struct kws_task *task);
+	struct kws_pool *pool;		/* constant */
+	void (*discard)(struct kws_task *task);		/* set before the first spawn */
 	void (*done)(struct kws_group *group, int err);	/* set before the group is closed */
 	struct kws_worker *waiter;	/* likewise, if it helps */
 	int err;			/* set once, by cmpxchg() */
@@ -87,7 +87,8 @@ void kws_spawn(struct kws_group *group, struct kws_task *task, int (*fn)(struct 
  * nothing else. So the caller may hold a lock that none of these takes. Other callers sleep.
  *
  * Context: Sleeps.
- * Return: 0, the first result other than 0, or -ECANCELED.
+ * Return: 0, the first result other than 0, or -ECANCELED. Misuse warns, and gives -EINVAL for a
+ * group that is already closed and -EDEADLK for a wait from one of its own tasks.
  */
 int kws_group_wait(struct kws_group *group);
 

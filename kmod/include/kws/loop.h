@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
+/**
+ * DOC: Loops
+ *
  * Parallel loops over [begin, end), for any two u64; the range is empty unless begin < end.
  *
  * The body gets disjoint pieces of the range, in no particular order, and may sleep. With a grain

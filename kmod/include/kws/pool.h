@@ -9,18 +9,24 @@
 
 struct kws_pool;
 
-/* Memory reclaim may depend on this pool. Fixed at creation. */
-#define KWS_POOL_RECLAIM	BIT(0)
-/*
- * No root starts while the system is frozen. A group's tasks count as roots from kws_group_then()
- * on: until then somebody may be about to wait for them. Fixed at creation.
+/**
+ * DOC: Flags of a pool
+ *
+ * %KWS_POOL_RECLAIM: memory reclaim may depend on this pool. Fixed at creation.
+ *
+ * %KWS_POOL_FREEZABLE: no root starts while the system is frozen. A group's tasks count as roots
+ * from kws_group_then() on: until then somebody may be about to wait for them. Fixed at creation.
+ *
+ * %KWS_POOL_FIFO: the workers run at the lowest SCHED_FIFO priority.
+ *
+ * At most one victim policy may be given. With %KWS_POOL_STEAL_RANDOM thieves choose uniformly at
+ * random. With %KWS_POOL_STEAL_LOCAL, the default, they try their own last thief, their core,
+ * package and node, and then any.
  */
+#define KWS_POOL_RECLAIM	BIT(0)
 #define KWS_POOL_FREEZABLE	BIT(1)
-/* The workers run at the lowest SCHED_FIFO priority. */
 #define KWS_POOL_FIFO		BIT(2)
-/* The victim policy, one at most. Thieves choose uniformly at random. */
 #define KWS_POOL_STEAL_RANDOM	BIT(3)
-/* Or, by default, they try their own last thief, their core, package and node, and then any. */
 #define KWS_POOL_STEAL_LOCAL	BIT(4)
 
 #define KWS_POOL_NAME_MAX	63
@@ -55,7 +61,11 @@ struct kws_stats {
 	unsigned long run, steals, remote_steals, failed_steals, wakes, growths, shared_writes;
 };
 
-/* A pool with the default attributes, for everyone. */
+/**
+ * DOC: The system pool
+ *
+ * ``kws_system_pool`` has the default attributes, and is for everyone.
+ */
 extern struct kws_pool *kws_system_pool;
 
 /**
@@ -95,7 +105,7 @@ void kws_pool_drain(struct kws_pool *pool);
 
 /**
  * kws_pool_destroy() - drain a pool, stop its workers and free it
- * @pool: the pool, or NULL. Not the system pool.
+ * @pool: the pool, NULL or an ERR_PTR(). Not the system pool.
  *
  * Delayed items must have been cancelled. If one is armed, this warns and leaves the pool as it is.
  *
@@ -111,6 +121,15 @@ void kws_pool_destroy(struct kws_pool *pool);
  * Return: At least 1.
  */
 unsigned int kws_pool_concurrency(const struct kws_pool *pool);
+
+/**
+ * kws_pool_max_workers() - how many threads a pool may have for each CPU at present
+ * @pool: the pool.
+ *
+ * Context: Any.
+ * Return: At least 1.
+ */
+unsigned int kws_pool_max_workers(const struct kws_pool *pool);
 
 /**
  * kws_pool_stats() - read a pool's counters

@@ -35,10 +35,13 @@ struct kws_work {
 #define __KWS_WORK_MAP(...)
 #endif
 
-/* The value of a static item @name, for a definition or a struct's initializer. */
+/**
+ * DOC: Static items
+ *
+ * ``static KWS_DEFINE_WORK(name, callback);`` defines an item. ``KWS_WORK_INIT(name, callback)``
+ * is its value, for the initializer of a static struct.
+ */
 #define KWS_WORK_INIT(name, callback)	{ .fn = (callback), __KWS_WORK_MAP(#name, &(name)) }
-
-/* Defines a static item: static KWS_DEFINE_WORK(my_work, my_callback); */
 #define KWS_DEFINE_WORK(name, callback)	struct kws_work name = KWS_WORK_INIT(name, callback)
 
 static inline void __kws_work_init(struct kws_work *work, void (*fn)(struct kws_work *work),

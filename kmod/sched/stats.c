@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Adding up the workers' counters. */
+
+#include <linux/export.h>
+
+#include "stats.h"
+
+void kws_stats_add(struct kws_stats *sum, const struct kws_stats *stats)
+{
+	sum->run += READ_ONCE(stats->run);
+	sum->steals += READ_ONCE(stats->steals);
+	sum->remote_steals += READ_ONCE(stats->remote_steals);
+	sum->failed_steals += READ_ONCE(stats->failed_steals);
+	sum->wakes += READ_ONCE(stats->wakes);
+	sum->growths += READ_ONCE(stats->growths);
+}
+
+void kws_crew_stats(struct kws_crew *crew, struct kws_stats *sum)
+{
+	struct kws_worker *worker;
+
+	lockdep_assert_held(&crew->pool->mutex);
+	kws_stats_add(sum, &crew->past);
+	list_for_each_entry(worker, &crew->workers, node)
+		kws_stats_add(sum, &worker->stats);
+}
+
+void kws_pool_stats(struct kws_pool *pool, int cpu, struct kws_stats *stats)
+{
+	struct kws_crew *crew;
+	unsigned int i;
+
+	*stats = (struct kws_stats){};
+	mutex_lock(&pool->mutex);
+	kws_for_each_crew(crew, i, pool)
+		if (cpu < 0 || cpu == crew->cpu)
+			kws_crew_stats(crew, stats);
+	mutex_unlock(&pool->mutex);
+	for_each_possible_cpu(i)
+		if (cpu < 0 || cpu == i)
+			stats->shared_writes += kws_shared_writes(pool, i);
+}
+EXPORT_SYMBOL_GPL(kws_pool_stats);
