@@ -62,6 +62,7 @@ pool_names_stay_text() {
 debugfs_shows_what_blocks() {
 	echo 1 >/sys/module/kws_test_ops/parameters/shut
 	kwsctl run gate small &
+	# shellcheck disable=SC2016
 	until_output awk '$1 == "user" && $5 == "blocked" && $6 >= 300 && $7 == "kws_lane_run"' \
 		/sys/kernel/debug/kws/workers
 	echo 0 >/sys/module/kws_test_ops/parameters/shut
@@ -115,9 +116,9 @@ all_events_in() {
 
 trace_cmd_records() {
 	/ref/trace-cmd record -e kws kwsctl verity small
-	/ref/trace-cmd report >report
-	all_events_in report
-	grep -m1 'kws_start: .*pool=user job=0x[0-9a-f]* function=kws_lane_run' report
+	/ref/trace-cmd report >events
+	all_events_in events
+	grep -m1 'kws_start: .*pool=user job=0x[0-9a-f]* function=kws_lane_run' events
 }
 
 perf_records() {

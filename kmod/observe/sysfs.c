@@ -91,13 +91,19 @@ static int kws_victims_parse(const char *text, struct kws_pool_attrs *attrs, str
 	return 0;
 }
 
-#define KWS_FILE(file)	\
-	(&(struct kws_file){ { #file, 0644 }, kws_##file##_show, kws_##file##_parse }.attr)
+#define KWS_FILE(file, mode, parse)	\
+	static struct kws_file kws_##file##_file = { { #file, mode }, kws_##file##_show, parse }
+
+KWS_FILE(name, 0444, NULL);
+KWS_FILE(cpus, 0644, kws_cpus_parse);
+KWS_FILE(cpumask, 0644, kws_cpumask_parse);
+KWS_FILE(nice, 0644, kws_nice_parse);
+KWS_FILE(max_workers, 0644, kws_max_workers_parse);
+KWS_FILE(victims, 0644, kws_victims_parse);
 
 static struct attribute *kws_directory_attrs[] = {
-	&(struct kws_file){ { "name", 0444 }, kws_name_show }.attr,
-	KWS_FILE(cpus), KWS_FILE(cpumask), KWS_FILE(nice), KWS_FILE(max_workers), KWS_FILE(victims),
-	NULL
+	&kws_name_file.attr, &kws_cpus_file.attr, &kws_cpumask_file.attr, &kws_nice_file.attr,
+	&kws_max_workers_file.attr, &kws_victims_file.attr, NULL
 };
 ATTRIBUTE_GROUPS(kws_directory);
 

@@ -3,7 +3,7 @@
 
 #include <crypto/aes.h>
 #include <linux/scatterlist.h>
-#if __has_include(<linux/hex.h>)
+#if __has_include("linux/hex.h")
 #include <linux/hex.h>
 #endif
 

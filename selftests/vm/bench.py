@@ -73,7 +73,7 @@ def _crypt() -> tuple[str, Figures]:
     tests = host.CHECKOUT / "selftests"
     extra = {"kws/dm.sh": tests / "dm.sh", "kws/speed.sh": tests / "bench/user/crypt_speed.sh"}
     return guest.describe(kernel, CPUS), _boot(
-        kernel, "crypt", "speed.sh 3\n",
+        kernel, "crypt", "speed.sh 5\n",
         extra=extra | userland.references(kernel) | userland.storage(kernel))
 
 

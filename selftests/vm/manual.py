@@ -49,7 +49,7 @@ def check() -> ktap.Tally:
         tally.failures.append("docs/reference.rst is out of date: run make reference")
 
     with tempfile.TemporaryDirectory(prefix="kws-") as scratch:
-        objects = []
+        objects: list[str] = []
         for page in pages:
             for code in re.findall(r"^```c\n(.*?)^```", page.read_text(), re.M | re.S):
                 objects.append(f"{page.stem}_{len(objects)}.o")

@@ -57,7 +57,7 @@ def table(figures: Figures) -> str:
         lines.append(f"\n{load:28}{'ns/item':>11}{'min':>11}{'max':>11}{'CPU ns':>11}{'ratio':>7}")
         first = next(iter(engines.values()))["wall_ns"]
         for engine, got in engines.items():
-            times = (number(got[name]) if name in got else "-"
+            times = (number(got[name]) if got.get(name) else "-"
                      for name in ("wall_ns", "min_ns", "max_ns", "cpu_ns"))
             notes = (f"  {name} {number(got[name])}" for name in {*EXTRAS.values()} & {*got})
             lines.append(f"  {engine:26}" + "".join(f"{time:>11}" for time in times) +

@@ -52,11 +52,11 @@ uint64_t parse_number(const char *text, const char *what, uint64_t low, uint64_t
 	return number;
 }
 
+static char *standard_input[] = { (char[]){ "-" }, NULL };
+
 /* @paths ends with NULL. */
 char **or_standard_input(char **paths)
 {
-	static char dash[] = "-", *standard_input[] = { dash, NULL };
-
 	return *paths ? paths : standard_input;
 }
 

@@ -13,8 +13,10 @@
 #define BAR_WIDTH	20
 
 /* In the order of the file, whose lines grow only at their end. */
-enum { CPU, WORKERS, RUN, STEALS, FAILED_STEALS, WAKES, GROWTHS, REMOTE_STEALS, SHARED_WRITES,
-       IN_DEQUES, IN_INBOX, RUNTIME, COLUMNS };
+enum {
+	CPU, WORKERS, RUN, STEALS, FAILED_STEALS, WAKES, GROWTHS, REMOTE_STEALS, SHARED_WRITES,
+	IN_DEQUES, IN_INBOX, RUNTIME, COLUMNS
+};
 
 static const char *const keys[COLUMNS] = {
 	"cpu", "workers", "run", "steals", "failed_steals", "wakes", "growths", "remote_steals",

@@ -59,10 +59,11 @@ static void draw_axis(const struct timeline *t, int y)
 
 	for (int i = 0; t->length / step > 8; i++)
 		step = i % 3 == 1 ? step / 2 * 5 : step * 2;
-	for (uint64_t time = 0; time <= t->length; time += step)
-		printf("<path d='M%.1f %dV%d' stroke='#ddd'/>"
-		       "<text x='%.1f' y='%d' text-anchor='middle'>%g ms</text>\n",
-		       x_of(t, time), TOP, y, x_of(t, time), y + 14, time / 1e6);
+	for (uint64_t time = 0; time <= t->length; time += step) {
+		printf("<path d='M%.1f %dV%d' stroke='#ddd'/>", x_of(t, time), TOP, y);
+		printf("<text x='%.1f' y='%d' text-anchor='middle'>%g ms</text>\n", x_of(t, time),
+		       y + 14, time / 1e6);
+	}
 }
 
 static void draw_lanes(const struct timeline *t, struct place *places)
@@ -117,11 +118,11 @@ void timeline_write_svg(const struct timeline *t)
 	struct place *places = checked(calloc(t->nr_lanes + 1, sizeof(*places)));
 	int bottom = TOP + LANE_HEIGHT * t->nr_lanes, y = bottom + 40;
 
-	printf("<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%zu' "
-	       "font-family='sans-serif' font-size='12'>\n"
-	       "<marker id='tip' refX='7' refY='3' markerWidth='7' markerHeight='6' orient='auto'>"
-	       "<path d='M0 0L7 3L0 6z'/></marker><rect width='100%%' height='100%%' fill='white'/>\n",
+	printf("<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%zu' ",
 	       LEFT + WIDTH + 30, y + LEGEND_LINE * ((t->nr_functions + 2) / 3));
+	puts("font-family='sans-serif' font-size='12'>");
+	puts("<marker id='tip' refX='7' refY='3' markerWidth='7' markerHeight='6' orient='auto'>");
+	puts("<path d='M0 0L7 3L0 6z'/></marker><rect width='100%' height='100%' fill='white'/>");
 	draw_axis(t, bottom);
 	draw_lanes(t, places);
 	draw_slices(t, places);
