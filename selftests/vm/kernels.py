@@ -67,6 +67,8 @@ def stock(series: str = SERIES, arch: str = "amd64") -> Optional[Kernel]:
     with host.locked(root.name):
         if not (root / "ready").exists() and not _unpack_stock(series, arch, root):
             return None
+    # Debian's headers give every module BTF.
+    host.need({"pahole": "pahole"})
     image = next(root.glob("boot/vmlinuz-*"))
     release = image.name.removeprefix("vmlinuz-")
     return Kernel(root.name, image, root / f"usr/src/linux-headers-{release}", root,
