@@ -157,6 +157,7 @@ void kws_flow_end(struct kws_flow *flow, struct kws_lane *lane);
 void kws_lane_drop_op(struct kws_lane *lane);
 
 /* io.c */
+bool kws_submitter_lives(struct kws_batch *batch);
 struct file *kws_source_open(const struct kws_item *item);
 ssize_t kws_source_read(struct kws_flow *flow, void *buffer, u64 offset, size_t len);
 int kws_result_write(struct kws_op_call *call, const void *data, size_t len);

@@ -29,15 +29,14 @@ struct kws_client *kws_client_create(struct kws_pool *pool)
 	/* The pool may grow, so as many as client->limit could allow. */
 	unsigned int nr_lanes = kws_lanes_for(num_possible_cpus());
 	struct kws_client *client = kvzalloc(struct_size(client, lanes, nr_lanes), KWS_GFP);
+	struct kws_quota *quota = client ? kws_quota_get() : ERR_PTR(-ENOMEM);
 	struct kws_lane *lane;
 
-	if (!client)
-		return NULL;
-	client->quota = kws_quota_get();
-	if (!client->quota) {
+	if (IS_ERR(quota)) {
 		kvfree(client);
-		return NULL;
+		return ERR_CAST(quota);
 	}
+	client->quota = quota;
 	kref_init(&client->ref);
 	client->pool = pool;
 	kws_work_init(&client->reaper, kws_client_reap);

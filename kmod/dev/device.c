@@ -73,7 +73,7 @@ static long kws_dev_ioctl(struct file *file, unsigned int cmd, unsigned long arg
 static int kws_dev_open(struct inode *inode, struct file *file)
 {
 	file->private_data = kws_client_create(kws_user_pool);
-	return file->private_data ? nonseekable_open(inode, file) : -ENOMEM;
+	return PTR_ERR_OR_ZERO(file->private_data) ?: nonseekable_open(inode, file);
 }
 
 static int kws_dev_release(struct inode *inode, struct file *file)

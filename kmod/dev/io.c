@@ -7,6 +7,7 @@
 #include <linux/kthread.h>
 #include <linux/pagemap.h>
 #include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 #include <linux/uaccess.h>
 
@@ -50,12 +51,32 @@ struct file *kws_source_open(const struct kws_item *item)
 	return ERR_PTR(err);
 }
 
-/* Fails once the submitter has exited or called exec. */
-static bool kws_mm_borrow(struct mm_struct *mm)
+/* False after its exit or exec. The count of the mm's users cannot tell: a stalled lane is one. */
+bool kws_submitter_lives(struct kws_batch *batch)
 {
-	if (!mmget_not_zero(mm))
+	struct task_struct *leader, *thread;
+	bool lives = false;
+
+	rcu_read_lock();
+	leader = pid_task(batch->process, PIDTYPE_TGID);
+	if (leader) {
+		for_each_thread(leader, thread) {
+			/* Finds the threads that an exiting one made. Pairs with exit_mm()'s barrier. */
+			lives = smp_load_acquire(&thread->mm) == batch->mm;
+			if (lives)
+				break;
+		}
+	}
+	rcu_read_unlock();
+	return lives;
+}
+
+/* Pages of an mm that has lost its owner would be charged to no cgroup. */
+static bool kws_mm_borrow(struct kws_batch *batch)
+{
+	if (!kws_submitter_lives(batch) || !mmget_not_zero(batch->mm))
 		return false;
-	kthread_use_mm(mm);
+	kthread_use_mm(batch->mm);
 	return true;
 }
 
@@ -82,7 +103,7 @@ ssize_t kws_source_read(struct kws_flow *flow, void *buffer, u64 offset, size_t 
 		return got;
 	}
 
-	if (!kws_mm_borrow(batch->mm))
+	if (!kws_mm_borrow(batch))
 		return -ECANCELED;
 	got = copy_from_user(buffer, u64_to_user_ptr(from), len) ? -EFAULT : len;
 	kws_mm_return(batch->mm);
@@ -122,7 +143,7 @@ int kws_result_write(struct kws_op_call *call, const void *data, size_t len)
 
 	if (len > item->dst_len - flow->written)
 		return -ENOSPC;
-	if (!kws_mm_borrow(batch->mm))
+	if (!kws_mm_borrow(batch))
 		return -ECANCELED;
 	while (len && !err) {
 		u64 to = item->dst + flow->written;

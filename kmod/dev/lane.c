@@ -22,8 +22,8 @@ static int kws_lane_step(struct kws_lane *lane, struct kws_step *step, long *bud
 
 	if (need_resched())
 		cond_resched();
-	/* The submitter has gone without closing the fd, whose table another process shares. */
-	if (!atomic_read(&batch->mm->mm_users) && !READ_ONCE(batch->cancelled))
+	/* The fd stays open if another process shares its table, or it was kept across an exec. */
+	if (!kws_submitter_lives(batch) && !READ_ONCE(batch->cancelled))
 		kws_batch_cancel(batch);
 	memcg = set_active_memcg(batch->memcg);
 	status = kws_step_take(lane, step, budget);

@@ -11,6 +11,8 @@
 
 /* Of the pool's workers, one in so many; but one for each CPU at least. */
 #define KWS_QUOTA_PART	8
+/* A closed client stays while a lane of it waits, out of the reach of RLIMIT_NOFILE. */
+#define KWS_MAX_CLIENTS	4096
 
 struct kws_quota {
 	kuid_t uid;			/* constant */
@@ -35,13 +37,13 @@ static struct kws_quota *kws_quota_find(kuid_t uid)
 	return NULL;
 }
 
-/* That of the calling user, or NULL if there is no memory. Sleeps. */
+/* That of the calling user, or an ERR_PTR(). Sleeps. */
 struct kws_quota *kws_quota_get(void)
 {
 	struct kws_quota *quota, *spare = kzalloc(sizeof(*spare), KWS_GFP);
 
 	if (!spare)
-		return NULL;
+		return ERR_PTR(-ENOMEM);
 	mutex_lock(&kws_quotas_lock);
 	quota = kws_quota_find(current_euid());
 	if (!quota) {
@@ -51,7 +53,10 @@ struct kws_quota *kws_quota_get(void)
 		INIT_LIST_HEAD(&quota->waiting);
 		list_add(&quota->node, &kws_quotas);
 	}
-	quota->nr_clients++;
+	if (quota->nr_clients < KWS_MAX_CLIENTS)
+		quota->nr_clients++;
+	else
+		quota = ERR_PTR(-EMFILE);
 	mutex_unlock(&kws_quotas_lock);
 	kfree(spare);
 	return quota;

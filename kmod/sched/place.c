@@ -31,19 +31,42 @@ static bool kws_cpu_usable(const struct kws_pool *pool, int cpu)
 	return cpumask_test_cpu(cpu, pool->wanted) && cpumask_test_cpu(cpu, pool->online);
 }
 
+static const struct cpumask *kws_crew_cpus(const struct kws_crew *crew)
+{
+	lockdep_assert_held(&crew->pool->mutex);
+	return kws_cpu_usable(crew->pool, crew->cpu) ? cpumask_of(crew->cpu) : crew->pool->refuge;
+}
+
 void kws_place_worker(struct kws_worker *worker)
 {
+	const struct cpumask *cpus = kws_crew_cpus(worker->crew);
 	struct kws_pool *pool = worker->pool;
-	int cpu = worker->crew->cpu;
 
-	lockdep_assert_held(&pool->mutex);
 	/* This fails only for a CPU on its way out, whose hotplug callback comes next. */
-	set_cpus_allowed_ptr(worker->task, kws_cpu_usable(pool, cpu) ? cpumask_of(cpu) :
-								      pool->refuge);
+	set_cpus_allowed_ptr(worker->task, cpus);
+	WRITE_ONCE(worker->nr_cpus, cpumask_weight(cpus));
 	if (pool->flags & KWS_POOL_FIFO)
 		sched_set_fifo_low(worker->task);
 	else
 		sched_set_normal(worker->task, pool->nice);
+}
+
+/*
+ * On the worker's own thread. The scheduler widens the mask of a thread that it pushes off a dying
+ * CPU, and if that CPU stays after all, no hotplug callback says so. The mutex's holder may be
+ * waiting for memory, so the worker does not wait for it; it will check again.
+ */
+void kws_place_return(struct kws_worker *worker)
+{
+	struct kws_pool *pool = worker->pool;
+	const struct cpumask *cpus;
+
+	if (!mutex_trylock(&pool->mutex))
+		return;
+	cpus = kws_crew_cpus(worker->crew);
+	if (cpumask_intersects(cpus, cpu_active_mask))
+		set_cpus_allowed_ptr(current, cpus);
+	mutex_unlock(&pool->mutex);
 }
 
 static void kws_place_refuge(struct kws_pool *pool)
@@ -96,6 +119,7 @@ static void kws_place_crews(struct kws_pool *pool)
 	kws_for_each_crew(crew, i, pool) {
 		list_for_each_entry(worker, &crew->workers, node)
 			kws_place_worker(worker);
+		WRITE_ONCE(crew->timer_cpu, cpumask_first(kws_crew_cpus(crew)));
 
 		raw_spin_lock_irq(&crew->lock);
 		WRITE_ONCE(crew->enabled, crew == stand_in || kws_crew_fit(crew));

@@ -52,10 +52,11 @@ struct kws_worker {
 	atomic_long_t item ____cacheline_aligned_in_smp;
 	struct kws_job *scope;		/* O  what the running callback is a descendant of */
 	void *callback;			/* O+ for reports */
-	unsigned long started_at;	/* O+ likewise: jiffies, when the main loop began its job */
+	unsigned long started_at;	/* O+ jiffies, when the main loop began its job */
 	struct kws_stats stats;		/* O+ */
 
 	unsigned long pieces;		/* O+ of loops, which are progress without a job */
+	unsigned int nr_cpus;		/* M+ how many CPUs its thread was given */
 	unsigned int ticks;		/* O  jobs started by the main loop */
 	unsigned int streak;		/* O  @ticks when it last woke */
 	unsigned int next_visit;	/* O  the crew that the fairness check visits next */
@@ -97,6 +98,7 @@ struct kws_crew {
 
 	struct kws_pool *pool;		/* I */
 	int cpu;			/* I */
+	int timer_cpu;			/* M+ one of the CPUs that its workers run on */
 	struct list_head workers;	/* M */
 	unsigned int next_id;		/* M */
 	struct kws_stats past;		/* M  the counters of stopped workers */
@@ -104,6 +106,7 @@ struct kws_crew {
 	struct delayed_work manager;
 	struct irq_work kick;
 	unsigned long progress, pieces;	/* T */
+	unsigned long dug_at;		/* T  jiffies */
 
 	/* An unprotected hint: the crew that last stole from this one. */
 	struct kws_crew *thief ____cacheline_aligned_in_smp;

@@ -17,7 +17,7 @@
 #define KWS_WAIT_ROUNDS		256
 /* After this many jobs in one wait, it takes a fair turn every jiffy. */
 #define KWS_WAIT_LONG		1024
-/* Every so many of those turns are for the inbox. */
+/* Every so many of those turns are for other jobs than its own. */
 #define KWS_WAIT_STEP_ASIDE	32
 
 /* Any context. The latch may be freed as soon as it is set. */
@@ -181,9 +181,30 @@ static noinline struct kws_job *kws_wait_search(struct kws_worker *worker,
 	return NULL;
 }
 
+/* True if a job lies in an inbox, or behind another worker's long callback. */
+static bool kws_wait_neglects(const struct kws_worker *worker)
+{
+	struct kws_worker *other;
+	struct kws_crew *crew;
+	bool found = false;
+	unsigned int i;
+
+	rcu_read_lock_sched();
+	kws_for_each_crew(crew, i, worker->pool) {
+		found = !kws_inbox_empty(&crew->inbox);
+		kws_for_each_busy(other, crew)
+			found |= other != worker && kws_deque_size(&other->deque) > 0 &&
+				 jiffies - READ_ONCE(other->started_at) > KWS_WAIT_STEP_ASIDE;
+		if (found)
+			break;
+	}
+	rcu_read_unlock_sched();
+	return found;
+}
+
 /*
- * Descendants that keep spawning must not starve older ones, nor the roots in the inbox. The
- * waiter may not run those, so it steps aside for a spare.
+ * Descendants that keep spawning must not starve older ones, nor the pool's other jobs. The waiter
+ * may not run those, so it steps aside for a spare.
  */
 static noinline struct kws_job *kws_wait_fairly(struct kws_worker *worker,
 						const struct kws_filter *filter, unsigned int turn)
@@ -191,7 +212,7 @@ static noinline struct kws_job *kws_wait_fairly(struct kws_worker *worker,
 	struct kws_job *job;
 
 	worker->visited_at = jiffies;
-	if (turn % KWS_WAIT_STEP_ASIDE == 0 && !kws_inbox_empty(&worker->crew->inbox)) {
+	if (turn % KWS_WAIT_STEP_ASIDE == 0 && kws_wait_neglects(worker)) {
 		kws_block_begin(worker);
 		schedule_timeout_idle(1);
 		kws_block_end(worker);

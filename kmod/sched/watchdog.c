@@ -27,7 +27,7 @@ MODULE_PARM_DESC(stall_seconds, "How long a pool may be stuck before that is log
 static void kws_watchdog_queue(struct kws_pool *pool)
 {
 	/* This CPU may be isolated. */
-	int cpu = kws_home(pool, smp_processor_id())->cpu;
+	int cpu = READ_ONCE(kws_home(pool, smp_processor_id())->timer_cpu);
 
 	pool->watchdog.expires = jiffies + max(msecs_to_jiffies(READ_ONCE(watchdog_ms)), 1UL);
 	add_timer_on(&pool->watchdog, cpu_online(cpu) ? cpu : smp_processor_id());
@@ -72,8 +72,19 @@ static bool kws_crew_looping(struct kws_crew *crew)
 	return crew->pieces != before;
 }
 
+/* The worker that makes progress may be a waiter itself, which runs nobody else's children. */
+static bool kws_crew_dig_due(struct kws_crew *crew)
+{
+	if (jiffies - crew->dug_at < HZ)
+		return false;
+	crew->dug_at = jiffies;
+	return READ_ONCE(crew->hiring) ||
+	       READ_ONCE(crew->nr_workers) >= READ_ONCE(crew->pool->max_workers);
+}
+
 static void kws_crew_rescue(struct kws_crew *crew, bool stuck)
 {
+	bool due = kws_crew_dig_due(crew);
 	struct kws_worker *worker;
 
 	kws_for_each_busy(worker, crew) {
@@ -82,7 +93,7 @@ static void kws_crew_rescue(struct kws_crew *crew, bool stuck)
 		if (!task)
 			continue;
 		if (READ_ONCE(worker->waiting)) {
-			if (stuck) {
+			if (stuck || due) {
 				WRITE_ONCE(worker->dig, true);
 				wake_up_process(task);
 			}

@@ -6,6 +6,7 @@
 
 #include "block.h"
 #include "hold.h"
+#include "place.h"
 #include "spare.h"
 #include "steal.h"
 #include "wake.h"
@@ -45,6 +46,7 @@ static noinline struct kws_job *kws_take_fairly(struct kws_worker *worker, bool 
 	struct kws_job *job = NULL;
 
 	cond_resched_tasks_rcu_qs();
+	kws_place_check(worker);
 	if (worker->ticks / KWS_FAIR_INTERVAL % 2) {
 		job = kws_collect(worker, worker->crew);
 	} else if (kws_jiffy_passed(worker->visited_at)) {
@@ -153,6 +155,7 @@ int kws_worker_main(void *data)
 		/* It may have been woken before it slept. */
 		if (unlikely(need_resched()))
 			cond_resched();
+		kws_place_check(worker);
 		raw_cpu_write(kws_last_worker, worker);
 		kws_count(&worker->stats.wakes);
 		worker->streak = worker->ticks;

@@ -3,7 +3,8 @@
 
 #include <crypto/aes.h>
 #include <linux/scatterlist.h>
-#if __has_include("linux/hex.h")
+#include <linux/version.h>
+#if KERNEL_VERSION(6, 4, 0) <= LINUX_VERSION_CODE
 #include <linux/hex.h>
 #endif
 

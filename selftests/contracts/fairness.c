@@ -12,6 +12,7 @@ static struct endless {
 	struct kws_task task;
 	struct probe *older;
 	void (*start)(void);
+	struct completion woken;
 	atomic_t runs;
 	bool stop;
 } endless;
@@ -111,20 +112,102 @@ static void wait_for_endless(struct kws_work *work)
 	kws_group_wait(&endless.group);
 }
 
-static void task_that_respawns_under_a_waiter_starves_nothing(void)
+static void one_cpu_pool(unsigned int max_workers)
 {
-	struct probe *root = probes_new(1);
+	struct kws_pool_attrs attrs = { .cpus = cpumask_of(0), .max_workers = max_workers };
 
-	endless = (struct endless){
-		.pool = test_pool_with(&(struct kws_pool_attrs){ .cpus = cpumask_of(0) }),
-		.older = probes_new(1),
-	};
+	endless = (struct endless){ .pool = test_pool_with(&attrs), .older = probes_new(1) };
+}
+
+static void start_waiter(void)
+{
 	kws_group_init(&endless.group, endless.pool);
 	kws_work_init(&endless.ping, wait_for_endless);
 	start_ping();
 	EVENTUALLY(atomic_read(&endless.older->started));
+}
+
+static void task_that_respawns_under_a_waiter_starves_nothing(void)
+{
+	struct probe *root = probes_new(1);
+
+	one_cpu_pool(0);
+	start_waiter();
 	kws_submit(endless.pool, &root->work);
 	EVENTUALLY(atomic_read(&root->finished));
+	WRITE_ONCE(endless.stop, true);
+}
+
+static void submit_beside_waiter(void *arg)
+{
+	struct probe *root = arg;
+
+	/* A spare gets the waiter, and this worker keeps the root in its deque. */
+	start_waiter();
+	kws_submit(endless.pool, &root->work);
+	CHECK(wait_for_completion_timeout(&endless.woken, PATIENCE));
+}
+
+static void wake_submitter(struct kws_work *work)
+{
+	complete(&endless.woken);
+}
+
+static void waiter_steps_aside_for_a_sleepers_deque(void)
+{
+	struct probe *root = probes_new(1);
+
+	one_cpu_pool(0);
+	init_completion(&endless.woken);
+	kws_work_init(&root->work, wake_submitter);
+	call_on_worker(endless.pool, submit_beside_waiter, root);
+	WRITE_ONCE(endless.stop, true);
+}
+
+#define BURIED_UNDER	100
+
+struct burial {
+	struct kws_work work;
+	struct kws_group group;
+	struct kws_task task;
+	struct probe *roots;
+	bool done;
+};
+
+static int do_nothing(struct kws_task *task)
+{
+	return 0;
+}
+
+static void spawn_and_bury(void *arg)
+{
+	struct burial *burial = arg;
+
+	kws_spawn(&burial->group, &burial->task, do_nothing);
+	for (int i = 0; i < BURIED_UNDER; i++)
+		kws_submit(endless.pool, &burial->roots[i].work);
+}
+
+static void wait_beside_waiter(struct kws_work *work)
+{
+	struct burial *burial = container_of(work, struct burial, work);
+
+	start_waiter();
+	kws_group_init(&burial->group, endless.pool);
+	call_in_hardirq(spawn_and_bury, burial);
+	kws_group_wait(&burial->group);
+	WRITE_ONCE(burial->done, true);
+}
+
+static void waiter_finds_its_child_beside_an_endless_waiter(void)
+{
+	struct burial *burial = test_alloc(sizeof(*burial));
+
+	one_cpu_pool(2);
+	burial->roots = probes_new(BURIED_UNDER);
+	kws_work_init(&burial->work, wait_beside_waiter);
+	kws_submit(endless.pool, &burial->work);
+	EVENTUALLY(READ_ONCE(burial->done));
 	WRITE_ONCE(endless.stop, true);
 }
 
@@ -151,6 +234,8 @@ const struct contract fairness_contracts[] = {
 	CONTRACT(items_that_resubmit_each_other_starve_nothing),
 	CONTRACT(task_that_respawns_itself_starves_nothing),
 	CONTRACT(task_that_respawns_under_a_waiter_starves_nothing),
+	CONTRACT_SPARES(waiter_steps_aside_for_a_sleepers_deque),
+	CONTRACT_IN("quiet", waiter_finds_its_child_beside_an_endless_waiter),
 	CONTRACT(busy_worker_serves_a_stuck_cpu),
 	{}
 };

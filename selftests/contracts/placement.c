@@ -2,6 +2,7 @@
 /* Where and how workers run: attributes, isolated CPUs and hotplug. */
 
 #include <linux/cpu.h>
+#include <linux/kernel_stat.h>
 #include <linux/sched/signal.h>
 
 #include "contracts.h"
@@ -90,6 +91,31 @@ static void isolated_cpus_stay_untouched_unless_named(void)
 	CHECK_EQ(visit(test_pool_with(&(struct kws_pool_attrs){ cpumask_of(2) }), 0).cpu, 2);
 }
 
+static long queue_on_cpu_2(void *pool)
+{
+	struct probe *blocker, *queued = probes_new(1);
+	unsigned int timers;
+
+	CHECK_EQ(set_cpus_allowed_ptr(current, cpumask_of(2)), 0);
+	blocker = occupy(pool);
+	kws_submit(pool, &queued->work);
+	timers = kstat_softirqs_cpu(TIMER_SOFTIRQ, 2);
+	/* The watchdog fires about a hundred times. */
+	msleep(2500);
+	CHECK_LE(kstat_softirqs_cpu(TIMER_SOFTIRQ, 2) - timers, 30);
+	probe_open(blocker);
+	return 0;
+}
+
+static void pool_without_cpus_keeps_its_timer_off_isolated_ones(void)
+{
+	struct kws_pool_attrs attrs = { cpumask_of(1), .max_workers = 1 };
+
+	CHECK_EQ(remove_cpu(1), 0);
+	thread_join(thread_start(queue_on_cpu_2, test_pool_with(&attrs)));
+	CHECK_EQ(add_cpu(1), 0);
+}
+
 static void cpu_that_appears_later_joins(void)
 {
 	struct kws_pool *only_3 = test_pool_with(&(struct kws_pool_attrs){ cpumask_of(3) });
@@ -171,12 +197,37 @@ static void every_cpu_of_a_pool_goes_offline_under_load(void)
 	CHECK(place.cpu == 3 && place.allowed == 1);
 }
 
+static struct kws_pool *pushed_pool;
+
+/* It comes before kws's callback, which therefore never hears of the attempt. */
+static int refuse_offline(unsigned int cpu)
+{
+	CHECK(visit(pushed_pool, cpu).cpu != cpu);
+	return -EBUSY;
+}
+
+static void workers_return_after_a_refused_offline(void)
+{
+	int state = cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "kws:test", NULL, refuse_offline);
+	struct place place;
+
+	if (!CHECK(state > 0))
+		return;
+	pushed_pool = test_pool_with(&(struct kws_pool_attrs){ cpumask_of(3), .max_workers = 1 });
+	CHECK_EQ(remove_cpu(3), -EBUSY);
+	cpuhp_remove_state_nocalls(state);
+	place = visit(pushed_pool, 3);
+	CHECK(place.cpu == 3 && place.allowed == 1);
+}
+
 const struct contract placement_contracts[] = {
 	/* The watchdog may offer the item to another CPU when the host holds this one up. */
 	CONTRACT_IN("bare", attributes_change_while_a_pool_runs),
 	CONTRACT_IN("bare", submit_on_reaches_an_idle_cpu),
 	CONTRACT_IN("isolated", isolated_cpus_stay_untouched_unless_named),
+	CONTRACT_IN("isolated", pool_without_cpus_keeps_its_timer_off_isolated_ones),
 	CONTRACT_IN("late", cpu_that_appears_later_joins),
 	CONTRACT_IN("hotplug", every_cpu_of_a_pool_goes_offline_under_load),
+	CONTRACT_IN("hotplug", workers_return_after_a_refused_offline),
 	{}
 };

@@ -2,6 +2,7 @@
 /* Reads and page faults that do not return. */
 
 #include <linux/userfaultfd.h>
+#include <sched.h>
 #include <sys/syscall.h>
 
 #include "fuse.h"
@@ -73,16 +74,48 @@ TEST_F(kws, read_error_is_the_items)
 						    result, 32)));
 }
 
-TEST_F(kws, cancel_leaves_a_stalled_fault_behind)
+/* A page whose faults wait until *@faults is closed. */
+static char *stalling_page(int *faults)
 {
 	char *page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	struct uffdio_register range = { { ADDRESS(page), PAGE }, UFFDIO_REGISTER_MODE_MISSING };
-	int faults = syscall(SYS_userfaultfd, O_CLOEXEC);
 	struct uffdio_api api = { UFFD_API };
-	char digest[32] = {};
 
-	ASSERT_EQ(0, ioctl(faults, UFFDIO_API, &api));
-	ASSERT_EQ(0, ioctl(faults, UFFDIO_REGISTER, &range));
+	*faults = syscall(SYS_userfaultfd, O_CLOEXEC);
+	if (ioctl(*faults, UFFDIO_API, &api) || ioctl(*faults, UFFDIO_REGISTER, &range))
+		abort();
+	return page;
+}
+
+TEST_F(kws, exit_cancels_while_a_stalled_fault_holds_the_memory)
+{
+	struct { int faults, batch; } *fds = map_pages(1, PROT_READ | PROT_WRITE);
+	/* The child's exit closes nothing. */
+	pid_t child = syscall(SYS_clone, CLONE_FILES | SIGCHLD, 0, 0, 0, 0);
+	struct uffd_msg message;
+	char digest[32];
+	int status;
+
+	if (!child) {
+		struct kws_item item = memory_item(self->fd, "sha256", stalling_page(&fds->faults),
+						   3, digest, 32);
+
+		fds->batch = submit_endless(self->fd, digest);
+		_exit(kws_batch_submit(self->fd, &item, 1) < 0 ||
+		      read(fds->faults, &message, sizeof(message)) != sizeof(message));
+	}
+	ASSERT_EQ(child, waitpid(child, &status, 0));
+	EXPECT_EQ(0, status);
+	EXPECT_EQ(-ECANCELED, await_status(fds->batch));
+	close(fds->faults);
+}
+
+TEST_F(kws, cancel_leaves_a_stalled_fault_behind)
+{
+	char digest[32] = {};
+	int faults;
+	char *page = stalling_page(&faults);
+
 	for (int writing = 0; writing < 2; writing++) {
 		struct kws_item item = memory_item(self->fd, "sha256", writing ? "abc" : page, 3,
 						   writing ? page : digest, 32);

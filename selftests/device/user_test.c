@@ -3,6 +3,7 @@
 
 #include <sched.h>
 #include <sys/mount.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "helpers.h"
@@ -70,6 +71,22 @@ TEST_F(kws, one_user_holds_few_workers_however_often_it_opens)
 	set_max_workers(16);
 	check_quota(_metadata, 2 * self->info.workers);
 	set_max_workers(256);
+}
+
+TEST_F(kws, one_user_has_4096_opens_at_most)
+{
+	int device, last = -1, count = 0;
+
+	ASSERT_EQ(0, setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 8192, 8192 }));
+	ASSERT_EQ(0, chmod("/dev/kws", 0666) || seteuid(NOBODY - 1));
+	for (; (device = kws_open()) >= 0; count++)
+		last = device;
+	EXPECT_EQ(-EMFILE, device);
+	EXPECT_EQ(4096, count);
+	close(last);
+	EXPECT_LE(0, kws_open());
+	ASSERT_EQ(0, seteuid(0) || chmod("/dev/kws", 0600));
+	EXPECT_LE(0, kws_open());
 }
 
 TEST_F(kws, procfs_is_not_read_for_another_namespace)

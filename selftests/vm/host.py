@@ -53,7 +53,7 @@ def cache() -> Path:
 
 @contextlib.contextmanager
 def locked(name: str) -> Iterator[None]:
-    """Keep other checkouts away from one entry of the cache."""
+    """Keep other checkouts and threads away from one entry of the cache."""
     with open(cache() / f".{name}.lock", "w") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         yield
@@ -121,8 +121,9 @@ def need(tools: Mapping[str, str]) -> None:
                       f"(Debian's packages: {' '.join(packages)})")
     say(f"installing with {' '.join(sudo + ['apt-get'])}: {' '.join(packages)}")
     apt = [*sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-q"]
-    # One unreachable repository fails the update; only the install decides.
-    subprocess.run([*apt, "update"], stdout=sys.stderr)
-    if subprocess.run([*apt, "install", "-y", "--no-install-recommends", *packages],
-                      stdout=sys.stderr).returncode:
-        raise Failure(f"could not install {' '.join(packages)}")
+    with locked("apt-get"):
+        # One unreachable repository fails the update; only the install decides.
+        subprocess.run([*apt, "update"], stdout=sys.stderr)
+        if subprocess.run([*apt, "install", "-y", "--no-install-recommends", *packages],
+                          stdout=sys.stderr).returncode:
+            raise Failure(f"could not install {' '.join(packages)}")

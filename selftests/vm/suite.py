@@ -80,14 +80,15 @@ STOCK = [
     CRYPT,
     Boot("trace", ["observe.sh trace_agrees_with_the_counters trace_cmd_records"],
          extra=lambda kernel: userland.programs({"trace-cmd": "trace-cmd"})),
-    Boot("install", ["install.sh"],
-         extra=lambda kernel: {"installed": package.installations(kernel)}),
-    Boot("large", ["large.sh file_past_4_gib verity_tree_of_three_levels hundred_thousand_files"]),
+    Boot("large", ["large.sh file_past_4_gib verity_tree_of_three_levels"]),
     Boot("compat", _device("ioctl_test32", "item_test32")),
     Boot("isolated", ["contracts.sh isolated"], cpus=4, options=["isolcpus=2", "nohz_full=3"]),
 ]
+# On the stock kernel, in make test-all.
 RARE = [
-    Boot("huge", ["large.sh verity_tree_of_four_levels"]),
+    Boot("install", ["install.sh"],
+         extra=lambda kernel: {"installed": package.installations(kernel)}),
+    Boot("huge", ["large.sh verity_tree_of_four_levels hundred_thousand_files"]),
     Boot("tracers", ["observe.sh perf_records bpftrace_counts"],
          extra=lambda kernel: userland.programs(userland.TRACERS)),
 ]
