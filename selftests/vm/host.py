@@ -21,7 +21,8 @@ JOBS = f"-j{len(os.sched_getaffinity(0))}"
 # A command, or the path of a header, and the Debian package that has it.
 BUILD_TOOLS = {"make": "make", "gcc": "gcc", "/usr/include/stdio.h": "libc6-dev",
                "/usr/include/libelf.h": "libelf-dev"}
-TRACE_TOOLS = {"pkg-config": "pkg-config", "/usr/include/tracefs/tracefs.h": "libtracefs-dev"}
+TRACE_TOOLS = {"pkg-config": "pkg-config", "/usr/include/tracefs/tracefs.h": "libtracefs-dev",
+               "/usr/include/traceevent/event-parse.h": "libtraceevent-dev"}
 GUEST_TOOLS = {"qemu-system-x86_64": "qemu-system-x86", "busybox": "busybox-static",
                "cpio": "cpio", "modprobe": "kmod", "xz": "xz-utils", "zstd": "zstd"}
 ARM64_TOOLS = {"qemu-system-aarch64": "qemu-system-arm",

@@ -11,7 +11,8 @@
 int timeline_record(struct timeline *timeline, char **command, unsigned int seconds)
 {
 	(void)timeline, (void)command, (void)seconds;
-	fail(0, "this kwsctl cannot trace: install libtracefs and its headers, and build it again");
+	fail(0, "this kwsctl cannot trace: install the headers of libtracefs and libtraceevent, %s",
+	     "then run make clean and make");
 }
 
 #else
