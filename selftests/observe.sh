@@ -92,6 +92,10 @@ trace_agrees_with_the_counters() {
 	/ref/jq -e "map(select(.ph == \"f\")) | length == $(/ref/jq .steals summary)" t.json
 	grep '>kws_lane_run</text>' t.svg
 
+	kwsctl trace -o loop insmod /kws/kws_loop.ko
+	rmmod kws_loop
+	/ref/jq -e 'any(.name == "fill") and any(.name == "sum_body")' loop.json
+
 	exits 3 kwsctl trace -o odd sh -c 'insmod /kws/kws_test_pools.ko; exit 3'
 	rmmod kws_test_pools
 	/ref/jq -e 'map(select(.name == "nothing")) | length == 3' odd.json

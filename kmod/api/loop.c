@@ -35,6 +35,7 @@ struct kws_share {
 	void *value;
 	/* With grain 0: the length of the next piece, and when the last one ended. */
 	u64 length, clock;
+	void *outer;		/* the worker's callback before this */
 };
 
 static bool kws_plan_stopped(const struct kws_plan *plan)
@@ -70,10 +71,24 @@ static void kws_piece_done(struct kws_ctx *ctx, struct kws_share *share, u64 len
 	kws_cond_resched();
 }
 
-static void kws_share_start(struct kws_share *share)
+/* For reports and traces, to which the loop's own functions would say nothing. */
+static void *kws_plan_body(const struct kws_plan *plan)
+{
+	return plan->reducer ? (void *)plan->reducer->body : plan->body;
+}
+
+static void kws_share_start(struct kws_worker *worker, struct kws_share *share)
 {
 	share->length = 1;
 	share->clock = local_clock();
+	share->outer = worker->callback;
+	kws_callback_begin(worker, share, kws_plan_body(share->plan));
+}
+
+static void kws_share_stop(struct kws_worker *worker, struct kws_share *share)
+{
+	trace_kws_end(worker, share, kws_plan_body(share->plan));
+	WRITE_ONCE(worker->callback, share->outer);
 }
 
 static void kws_share_work(struct kws_ctx *ctx, struct kws_share *share);
@@ -86,8 +101,9 @@ static long kws_share_run(struct kws_ctx *ctx, void *arg)
 
 	if (plan->reducer)
 		plan->reducer->init(share->value, plan->arg);
-	kws_share_start(share);
+	kws_share_start(kws_ctx_worker(ctx), share);
 	kws_share_work(ctx, share);
+	kws_share_stop(kws_ctx_worker(ctx), share);
 	return 0;
 }
 
@@ -199,7 +215,7 @@ static void kws_slot_work(struct kws_ctx *ctx, struct kws_plan *plan, unsigned i
 	struct kws_share share = { plan };
 	s64 next = atomic64_read(&plan->next);
 
-	kws_share_start(&share);
+	kws_share_start(kws_ctx_worker(ctx), &share);
 	while ((u64)next < plan->end && !kws_plan_stopped(plan)) {
 		u64 begin = next, length = kws_piece_length(&share, plan->end - begin);
 
@@ -209,6 +225,7 @@ static void kws_slot_work(struct kws_ctx *ctx, struct kws_plan *plan, unsigned i
 			       plan->slot_body(begin, begin + length, slot, plan->arg));
 		next = atomic64_read(&plan->next);
 	}
+	kws_share_stop(kws_ctx_worker(ctx), &share);
 }
 
 struct kws_slots {
