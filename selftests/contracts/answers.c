@@ -18,7 +18,7 @@ static void check_tree(struct kws_pool *pool, walk_fn *walk, struct tree tree, s
 static void check_answers(walk_fn *walk)
 {
 	static const int solutions[] = { [8] = 92, 352, 724, 2680, 14200, 73712 };
-	bool slow = IS_ENABLED(CONFIG_LOCKDEP);
+	bool slow = INSTRUMENTED;
 	struct kws_pool *pool = test_pool();
 
 	check_tree(pool, walk, tree_fib(16), (struct census){ .value = 987 });

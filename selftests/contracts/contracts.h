@@ -62,7 +62,8 @@ bool check_equal(long got, long wanted, const char *text, const char *file, int 
 #define ALLOW_LOG(text)		pr_warn("kws-test: allow: %s\n", text)
 
 /* Fewer rounds where each costs many times more. */
-#define ROUNDS(n)	(IS_ENABLED(CONFIG_LOCKDEP) ? (n) / 10 : (n))
+#define INSTRUMENTED	(IS_ENABLED(CONFIG_LOCKDEP) || IS_ENABLED(CONFIG_KCSAN))
+#define ROUNDS(n)	(INSTRUMENTED ? (n) / 10 : (n))
 
 /* main.c. Pools and memory last until the test ends, and are given up in that order. */
 struct kws_pool *test_pool_with(const struct kws_pool_attrs *attrs);

@@ -5,7 +5,7 @@
 
 #define SUSPEND	"echo freezer >/sys/power/pm_test && echo freeze >/sys/power/state"
 
-TEST_F_TIMEOUT(kws, waiter_freezes_thaws_and_finishes, 120)
+TEST_F(kws, waiter_freezes_thaws_and_finishes)
 {
 	char digest[32];
 	int batch = submit_endless(self->fd, digest), status;
@@ -22,7 +22,7 @@ TEST_F_TIMEOUT(kws, waiter_freezes_thaws_and_finishes, 120)
 }
 
 /* Its server freezes before any kernel thread does. */
-TEST_F_TIMEOUT(kws, reading_from_fuse_does_not_keep_the_system_awake, 120)
+TEST_F(kws, reading_from_fuse_does_not_keep_the_system_awake)
 {
 	struct server *server;
 	char crc[4];

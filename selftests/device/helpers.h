@@ -13,6 +13,13 @@
 #include <sys/mman.h>
 #include <time.h>
 
+/*
+ * Only a hang should reach this. Where the host preempts a guest's CPU that holds a spinlock, a
+ * test can take ten times as long as it does alone.
+ */
+#undef TEST_TIMEOUT_DEFAULT
+#define TEST_TIMEOUT_DEFAULT	150
+
 #define ADDRESS(pointer)	((__u64)(uintptr_t)(pointer))
 #define PAGE			4096
 #define TEST_OPS		"/sys/module/kws_test_ops/parameters/"

@@ -29,6 +29,9 @@ if [ -d /sys/kernel/debug/failslab ]; then
 	echo 0 >/sys/kernel/debug/failslab/verbose
 fi
 
+# The data race detector starts switched off.
+[ ! -e /sys/kernel/debug/kcsan ] || echo on >/sys/kernel/debug/kcsan
+
 output=${KWS_OUTPUT:-/dev/ttyS1}
 exec </dev/null >"$output" 2>&1
 stty -F "$output" raw
