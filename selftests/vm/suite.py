@@ -198,7 +198,11 @@ def _run(plan: Plan, checks: Mapping[str, Callable[[], ktap.Tally]], at_once: in
     for name, check in checks.items():
         if re.search(only, name):
             start = time.monotonic()
-            tallies.append(_report(name, check(), start))
+            try:
+                tally = check()
+            except host.Failure as failure:
+                tally = ktap.Tally(0, [str(failure)])
+            tallies.append(_report(name, tally, start))
     if not jobs and not tallies:
         raise host.Failure(f"ONLY={only} matches no test run")
 
