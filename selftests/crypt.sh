@@ -79,12 +79,21 @@ errors_reach_the_caller() {
 	dm_remove broken
 }
 
-# Nobody polls the device below.
-polled_io_finishes() {
-	crypt_create kws 2048 "$DISK"
+# polled_error TARGET: fio's errno.
+polled_error() {
+	dm_create crypt "0 2048 $1 aes-xts-plain64 $(random_key 128) 0 $DISK 0"
 	timeout 20 /ref/fio --name=polled --filename=/dev/mapper/crypt --direct=1 --ioengine=io_uring \
-		--hipri --rw=randrw --number_ios=32
+		--hipri --rw=randrw --number_ios=32 | sed -n 's/^polled: (groupid.* err= *\([0-9]*\).*/\1/p'
 	dm_remove crypt
+}
+
+# Nobody polls the device below. Linux 6.1 refuses the I/O, before either target sees it.
+polled_io_finishes() {
+	wanted=0
+	case $(uname -r) in
+	6.1.*) wanted=$(polled_error crypt) ;;
+	esac
+	[ "$(polled_error kws-crypt)" -eq "$wanted" ]
 }
 
 # queued DEVICE: the writes and flushes that the trace shows for it.

@@ -12,7 +12,10 @@
 /* How many jobs one kws_evict() moves out of each deque. */
 #define KWS_EVICT_BATCH	64
 
-/* The owner's push has failed. The caller notifies. */
+/*
+ * The owner's push has failed. The caller notifies. A kernel without a preempt count hides a held
+ * spinlock, but is no PREEMPT_RT, and so may allocate under one.
+ */
 void kws_queue_full(struct kws_worker *worker, struct kws_job *job)
 {
 	if (!preempt_count() && !irqs_disabled() && kws_jiffy_passed(worker->grow_failed_at)) {

@@ -32,7 +32,10 @@ static void volley_check(struct volley *volley, int runs)
 static void volley_fire_atomic(void *arg)
 {
 	preempt_disable();
+	if (!IS_ENABLED(CONFIG_PREEMPT_COUNT))
+		local_irq_disable();
 	volley_fire(arg);
+	local_irq_enable();
 	preempt_enable();
 }
 

@@ -29,8 +29,12 @@ if [ -d /sys/kernel/debug/failslab ]; then
 	echo 0 >/sys/kernel/debug/failslab/verbose
 fi
 
-# The data race detector starts switched off.
-[ ! -e /sys/kernel/debug/kcsan ] || echo on >/sys/kernel/debug/kcsan
+# The data race detector starts switched off. The kernel's own race for a file's times is no news.
+if [ -e /sys/kernel/debug/kcsan ]; then
+	for command in '!inode_needs_update_time' '!inode_update_timestamps' on; do
+		echo "$command" >/sys/kernel/debug/kcsan
+	done
+fi
 
 output=${KWS_OUTPUT:-/dev/ttyS1}
 exec </dev/null >"$output" 2>&1
