@@ -138,16 +138,21 @@ def main() -> None:
     OUT.mkdir(parents=True, exist_ok=True)
 
     results: dict[str, object] = {}
+
+    def keep(name: str, result: object) -> None:
+        results[name] = result
+        (OUT / "results.json").write_text(json.dumps(results, indent=1) + "\n")
+
     for name, measure in parts.items():
         if re.search(only, name):
             where, figures = measure()
-            results[name] = {"where": where, "loads": figures}
+            keep(name, {"where": where, "loads": figures})
             print(f"\n== {where}\nMedians of interleaved rounds. A ratio is of times, to the "
                   f"first row's.\n{samples.table(figures)}", flush=True)
             if name == "kernel":
                 _plot_kernel(figures)
     if re.search(only, "scaling"):
-        results["scaling"] = scaling = _scaling()
+        scaling = _scaling()
+        keep("scaling", scaling)
         _report_scaling(scaling)
-    (OUT / "results.json").write_text(json.dumps(results, indent=1) + "\n")
     print(f"\nThe plots and results.json are in {OUT}.")

@@ -84,6 +84,15 @@ def _pack(root: Path, files: Mapping[str, Path], script: str, token: str) -> Pat
     return archive
 
 
+def _one_cpu_first(options: Sequence[str], cpus: int) -> list[str]:
+    """A kernel patches itself as it boots, and QEMU 7.2 can leave another CPU with a patch's
+    breakpoint. So init.sh brings the others up. Only distributions' kernels have met this."""
+    limits = [option for option in options if option.startswith("maxcpus=")]
+    online = limits[0].removeprefix("maxcpus=") if limits else cpus
+    return [*(option for option in options if option not in limits), "maxcpus=1", "noreplace-smp",
+            f"KWS_CPUS={online}"]
+
+
 def _qemu(kernel: Kernel, initramfs: Path, cpus: int, megabytes: int, ports: list[int],
           options: Sequence[str]) -> list[host.Arg]:
     if kernel.arch == "arm64":
@@ -95,6 +104,8 @@ def _qemu(kernel: Kernel, initramfs: Path, cpus: int, megabytes: int, ports: lis
                    *(["-accel", "kvm", "-cpu", "host"] if accelerator() == "kvm" else
                      ["-accel", "tcg,thread=multi", "-cpu", "max"])]
         options = ["console=ttyS0", "no_timer_check", "tsc=reliable", *options]
+        if kernel.root and accelerator() != "kvm":
+            options = _one_cpu_first(options, cpus)
     return [*machine, "-nodefaults", "-display", "none", "-nic", "none", "-no-reboot",
             "-smp", str(cpus), "-m", str(megabytes), "-serial", f"file:/dev/fd/{ports[0]}",
             "-chardev", f"file,id=output,path=/dev/fd/{ports[1]}",

@@ -14,6 +14,10 @@ mount -t debugfs debug /sys/kernel/debug
 mount -t tmpfs tmp /tmp
 mkdir /dev/pts && mount -t devpts pts /dev/pts
 
+for cpu in $(seq $((${KWS_CPUS:-1} - 1))); do
+	echo 1 >"/sys/devices/system/cpu/cpu$cpu/online"
+done
+
 for module in /modules/*.ko; do
 	name=${module#*-}
 	[ ! -e "$module" ] || [ -e "/sys/module/$(basename "$name" .ko | tr - _)/initstate" ] ||
