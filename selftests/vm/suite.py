@@ -219,9 +219,15 @@ CHECKS = {"runner": _runner, "litmus": litmus.check, "explore": _explore, "libkw
           "manual": manual.check}
 
 
+def _without(boots: Sequence[Boot], *names: str) -> list[Boot]:
+    return [boot for boot in boots if boot.name not in names]
+
+
 def main() -> None:
-    _run([("debug", kernels.debug, COMMON + DEBUG),
-          ("stock", kernels.default, STOCK + COMMON + LONG)], CHECKS)
+    """As much as fits into a quarter of an hour on two slow cores."""
+    _run([("debug", kernels.debug, _without(COMMON + DEBUG, "tools", "lockdep4", "lockdep5")),
+          ("stock", kernels.default,
+           _without(LONG + STOCK + COMMON, "large", "torture", "misuse"))], CHECKS)
 
 
 def main_all() -> None:
