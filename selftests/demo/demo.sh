@@ -6,7 +6,8 @@ insmod kws.ko
 insmod kws_ops.ko
 
 start=$(cut -d' ' -f1 /proc/uptime)
-(cd /demo/files && xargs -0 kwsctl sum </demo/names >/tmp/sums)
+# The pipe keeps the progress bar out of the output.
+(cd /demo/files && xargs -0 kwsctl sum </demo/names >/tmp/sums) 2>&1 | cat
 seconds=$(awk -v start="$start" '{ print $1 - start }' /proc/uptime)
 cmp /tmp/sums /demo/expected
 
