@@ -42,7 +42,7 @@ def _verdict(copy: Path, mutant: Mutant) -> tuple[str, str]:
         return "STALE", ""
     file.write_text(source.replace(mutant.old, mutant.new))
     done = subprocess.run(["make", "-s", "test", f"ONLY={mutant.boot}$", f"CASES={mutant.cases}",
-                           f"TIME_LIMIT={25 if 'bare' in mutant.boot else 90}"],
+                           f"TIME_LIMIT={50 if 'bare' in mutant.boot else 90}"],
                           cwd=copy, env=host.environment(), text=True, capture_output=True)
     file.write_text(source)
     totals = re.search(r"^\d+ passed, (\d+) failed$", done.stdout, re.MULTILINE)
