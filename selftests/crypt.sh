@@ -79,21 +79,24 @@ errors_reach_the_caller() {
 	dm_remove broken
 }
 
-# polled_error TARGET: fio's errno.
+# polled_error TARGET: fio's exit status and errno.
 polled_error() {
+	local status=0
+
 	dm_create crypt "0 2048 $1 aes-xts-plain64 $(random_key 128) 0 $DISK 0"
 	timeout 20 /ref/fio --name=polled --filename=/dev/mapper/crypt --direct=1 --ioengine=io_uring \
-		--hipri --rw=randrw --number_ios=32 | sed -n 's/^polled: (groupid.* err= *\([0-9]*\).*/\1/p'
+		--hipri --rw=randrw --number_ios=32 >/tmp/polled || status=$?
+	echo "$status $(sed -n 's/^polled: (groupid.* err= *\([0-9]*\).*/\1/p' /tmp/polled)"
 	dm_remove crypt
 }
 
 # Nobody polls the device below. Linux 6.1 refuses the I/O, before either target sees it.
 polled_io_finishes() {
-	wanted=0
+	wanted='0 0'
 	case $(uname -r) in
 	6.1.*) wanted=$(polled_error crypt) ;;
 	esac
-	[ "$(polled_error kws-crypt)" -eq "$wanted" ]
+	[ "$(polled_error kws-crypt)" = "$wanted" ]
 }
 
 # queued DEVICE: the writes and flushes that the trace shows for it.

@@ -6,8 +6,9 @@ insmod kws.ko
 insmod kws_ops.ko
 
 start=$(cut -d' ' -f1 /proc/uptime)
-# The pipe keeps the progress bar out of the output.
-(cd /demo/files && xargs -0 kwsctl sum </demo/names >/tmp/sums) 2>&1 | cat
+# On a terminal, kwsctl would draw its progress.
+(cd /demo/files && xargs -0 kwsctl sum </demo/names >/tmp/sums 2>/tmp/errors) ||
+	{ cat /tmp/errors; exit 1; }
 seconds=$(awk -v start="$start" '{ print $1 - start }' /proc/uptime)
 cmp /tmp/sums /demo/expected
 
