@@ -4,7 +4,7 @@
 #   make install            those and the headers, under DESTDIR and PREFIX; also uninstall
 #   make deb                Debian packages, in build/deb/
 #   make demo [DIR=<dir>]   boot a guest, hash a directory in it, compare with workqueue
-#   make test [ONLY=<name>] the tests, in guests
+#   make test [ONLY=<name>] the tests, in guests; REPEAT=<n> boots each guest n times
 #   make test-all           the same on more kernels
 #   make torture [MINUTES=] random calls with a ledger, at 2, 4 and 8 CPUs together
 #   make fuzz [MINUTES=]    random ioctls on the debug kernel

@@ -182,11 +182,19 @@ def _stock(series: str, arch: str = "amd64") -> Kernel:
     raise host.Failure(f"apt offers no Debian {series} kernel for {arch} here")
 
 
+def _repeats() -> int:
+    repeat = os.environ.get("REPEAT") or "1"
+    if not re.fullmatch(r"[1-9]\d{0,3}", repeat):
+        raise host.Failure(f"REPEAT={repeat} is not a number from 1 to 9999")
+    return int(repeat)
+
+
 def _run(plan: Plan, checks: Mapping[str, Callable[[], ktap.Tally]], at_once: int = 2) -> None:
     host.need(host.TRACE_TOOLS)
     only = os.environ.get("ONLY", "")
     seed = int(os.environ.get("SEED") or random.randrange(1, 1 << 31))
-    host.say(f"the random seed is SEED={seed}")
+    repeats = _repeats()
+    host.say(f"the random seed is SEED={seed}" + ", and one more in each repeat" * (repeats > 1))
 
     jobs: list[tuple[Kernel, Boot]] = []
     for name, find, boots in plan:
@@ -208,7 +216,13 @@ def _run(plan: Plan, checks: Mapping[str, Callable[[], ktap.Tally]], at_once: in
 
     # Much of a boot keeps only one CPU busy.
     with ThreadPoolExecutor(at_once) as pool:
-        tallies += pool.map(lambda job: run_boot(job[0], job[1], seed)[0], jobs)
+        runs = [pool.submit(run_boot, kernel,
+                            dataclasses.replace(boot, name=f"{boot.name}.{n + 1}") if n else boot,
+                            seed + n) for n in range(repeats) for kernel, boot in jobs]
+        try:
+            tallies += [run.result()[0] for run in runs]
+        finally:
+            pool.shutdown(cancel_futures=True)
     failed = sum(len(tally.failures) for tally in tallies)
     print(f"{sum(tally.passed for tally in tallies)} passed, {failed} failed")
     if failed:
