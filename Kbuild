@@ -14,10 +14,11 @@ obj-$(CONFIG_KWS_KUNIT_TEST) += kunit/
 endif
 
 kws-y := kmod/main.o
-kws-y += $(addprefix kmod/sched/, block.o deque.o drain.o freeze.o inbox.o place.o pool.o)
-kws-y += $(addprefix kmod/sched/, queue.o spare.o stats.o steal.o trace.o wait.o wake.o)
+kws-y += $(addprefix kmod/sched/, block.o callback.o crew.o deque.o drain.o freeze.o inbox.o)
+kws-y += $(addprefix kmod/sched/, manager.o place.o pool.o queue.o steal.o trace.o wait.o)
 kws-y += $(addprefix kmod/sched/, watchdog.o worker.o)
-kws-y += $(addprefix kmod/api/, delayed.o fork.o frame.o group.o loop.o op.o stream.o work.o)
+kws-y += $(addprefix kmod/api/, delayed.o fork.o frame.o group.o loop.o op.o pool.o)
+kws-y += $(addprefix kmod/api/, stream.o work.o)
 kws-y += $(addprefix kmod/dev/, batch.o batch_fd.o client.o device.o flow.o io.o lane.o)
 kws-y += $(addprefix kmod/dev/, quota.o share.o suspend.o)
 kws-y += $(addprefix kmod/observe/, debugfs.o sysfs.o)

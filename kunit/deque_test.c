@@ -47,13 +47,13 @@ static void full_ring_doubles_and_shrinks(struct kunit *test)
 	push(deque, 2);
 	KUNIT_EXPECT_FALSE(test, kws_deque_push(deque, as_job(3)));
 	KUNIT_ASSERT_TRUE(test, kws_deque_grow(deque));
-	KUNIT_EXPECT_EQ(test, kws_deque_room(deque), 2);
+	KUNIT_EXPECT_EQ(test, deque->mask + 1 - kws_deque_size(deque), 2);
 	push(deque, 3);
 	KUNIT_EXPECT_EQ(test, steal(deque), 1);
 	KUNIT_EXPECT_EQ(test, take(deque), 3);
 	KUNIT_EXPECT_EQ(test, take(deque), 2);
 	kws_deque_shrink(deque);
-	KUNIT_EXPECT_EQ(test, kws_deque_room(deque), 2);
+	KUNIT_EXPECT_EQ(test, deque->mask + 1 - kws_deque_size(deque), 2);
 }
 
 static void take_leaves_top_alone_until_the_last(struct kunit *test)

@@ -24,37 +24,44 @@ static int fill(struct kunit *test)
 	kws_inbox_init(&f->inbox);
 	for (int i = 0; i < JOBS; i++) {
 		f->jobs[i].run = never_run;
-		KUNIT_EXPECT_EQ(test, kws_inbox_add(&f->inbox, &f->jobs[i]), i == 0);
+		KUNIT_EXPECT_EQ(test, kws_inbox_add(&f->inbox, &f->jobs[i]),
+				i % KWS_STRIDE_JOBS == 0);
 	}
 	test->priv = f;
 	return 0;
 }
 
-static void oldest_comes_first(struct kunit *test)
+static struct kws_job *take(struct kws_inbox *inbox)
 {
-	struct kws_deque *deque = kws_test_deque(test, 8, 0);
-	struct fixture *f = test->priv;
-
-	for (int i = 0; i < JOBS; i++) {
-		struct kws_job *job = kws_deque_take(deque) ?: kws_inbox_take(&f->inbox, deque);
-
-		KUNIT_ASSERT_PTR_EQ(test, job, &f->jobs[i]);
-	}
-	KUNIT_EXPECT_TRUE(test, kws_inbox_empty(&f->inbox));
-	KUNIT_EXPECT_NULL(test, kws_inbox_take(&f->inbox, deque));
+	return kws_inbox_take(inbox) ?: (kws_inbox_refill(inbox), kws_inbox_take(inbox));
 }
 
-static void sorted_jobs_can_be_removed(struct kunit *test)
+static void oldest_comes_first(struct kunit *test)
 {
 	struct fixture *f = test->priv;
 
-	KUNIT_EXPECT_FALSE(test, kws_inbox_remove(&f->jobs[1]));
-	kws_inbox_sort(&f->inbox);
-	for (int i = 1; i < JOBS; i += 2)
-		KUNIT_EXPECT_TRUE(test, kws_inbox_remove(&f->jobs[i]));
-	KUNIT_EXPECT_FALSE(test, kws_inbox_remove(&f->jobs[1]));
-	for (int i = 0; i < JOBS; i += 2)
-		KUNIT_ASSERT_PTR_EQ(test, kws_inbox_take(&f->inbox, NULL), &f->jobs[i]);
+	KUNIT_EXPECT_LE(test, JOBS - f->inbox.listed, KWS_STRIDE_JOBS);
+	for (int i = 0; i < JOBS; i++) {
+		KUNIT_ASSERT_EQ(test, kws_inbox_size(&f->inbox), JOBS - i);
+		KUNIT_ASSERT_PTR_EQ(test, take(&f->inbox), &f->jobs[i]);
+	}
+	KUNIT_EXPECT_TRUE(test, kws_inbox_empty(&f->inbox));
+	KUNIT_EXPECT_NULL(test, take(&f->inbox));
+}
+
+/* From the arrivals, the backlog and the front. */
+static void any_job_can_be_removed(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+
+	KUNIT_EXPECT_TRUE(test, kws_inbox_remove(&f->inbox, &f->jobs[JOBS - 1]));
+	for (int i = 0; i < JOBS - 2; i += 2) {
+		KUNIT_ASSERT_PTR_EQ(test, take(&f->inbox), &f->jobs[i]);
+		KUNIT_EXPECT_FALSE(test, kws_inbox_remove(&f->inbox, &f->jobs[i]));
+		kws_inbox_refill(&f->inbox);
+		KUNIT_EXPECT_TRUE(test, kws_inbox_remove(&f->inbox, &f->jobs[i + 1]));
+	}
+	KUNIT_EXPECT_PTR_EQ(test, take(&f->inbox), &f->jobs[JOBS - 2]);
 	KUNIT_EXPECT_TRUE(test, kws_inbox_empty(&f->inbox));
 }
 
@@ -66,6 +73,7 @@ static void waiter_finds_only_descendants(struct kunit *test)
 	struct fixture *f = test->priv;
 	struct kws_inbox *inbox = &f->inbox;
 
+	kws_inbox_refill(inbox);
 	f->jobs[0].parent = &scope;
 	f->jobs[JOBS - 257].parent = &child;
 	KUNIT_EXPECT_NULL(test, kws_inbox_take_below(inbox, deque, &filter, JOBS - 1));
@@ -86,7 +94,7 @@ static void waiter_finds_only_descendants(struct kunit *test)
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE(oldest_comes_first),
-	KUNIT_CASE(sorted_jobs_can_be_removed),
+	KUNIT_CASE(any_job_can_be_removed),
 	KUNIT_CASE(waiter_finds_only_descendants),
 	{}
 };

@@ -2,45 +2,40 @@
 /*
  * Delayed work.
  *
- * An interrupt cannot take a job out of a ring, so cancel and mod only change the item's state.
- * The work item inside stays queued, and looks at that state when it runs: it may have nothing to
- * do, or be due on another pool by then.
+ * An item is armed until its timer expires, and is then a plain work item. One case needs a state
+ * more. A worker has just taken the item from its queue, so a mod cannot withdraw it and counts as
+ * a new submit. If that falls due before the worker has started the item, it is refused. The item
+ * is then DUE, and the worker submits it again before it calls the client.
  */
 
 #include <kws/delayed.h>
 #include <linux/sched/isolation.h>
 
-#include "../sched/worker.h"
+#include "../sched/callback.h"
+#include "work.h"
 
-/* The counter of its pool that the item is in, if that pool's queues do not know of it. */
+/* The counter of its pool that the item is in, since that pool's queues do not know of it. */
 static atomic_t *kws_delayed_counter(const struct kws_delayed_work *delayed)
 {
-	if (delayed->state == KWS_DELAYED_ARMED)
-		return &delayed->pool->nr_armed;
-	if (delayed->state == KWS_DELAYED_DUE && delayed->queued_on != delayed->pool)
-		return &delayed->pool->nr_detoured;
-	return NULL;
+	if (delayed->state == KWS_DELAYED_IDLE)
+		return NULL;
+	return delayed->state == KWS_DELAYED_ARMED ? &delayed->pool->nr_armed :
+						     &delayed->pool->nr_held;
 }
 
-/* Every change of state. @consumed: the work item has just left its queue. */
+/* Every change of state. */
 static void kws_delayed_move(struct kws_delayed_work *delayed, enum kws_delayed_state state,
-			     struct kws_pool *pool, bool consumed)
+			     struct kws_pool *pool)
 {
 	atomic_t *old = kws_delayed_counter(delayed), *new;
 
 	lockdep_assert_held(&delayed->lock);
-	WRITE_ONCE(delayed->state, state);
+	if (state == KWS_DELAYED_DUE && kws_submit(pool, &delayed->work))
+		state = KWS_DELAYED_IDLE;
 	delayed->pool = pool;
-	if (consumed)
-		delayed->queued_on = NULL;
-	if (state == KWS_DELAYED_DUE && !delayed->queued_on) {
-		delayed->queued_on = pool;
-		kws_submit(pool, &delayed->work);
-	}
+	/* Pairs with the acquire in kws_delayed_pending(). */
+	smp_store_release(&delayed->state, state);
 	new = kws_delayed_counter(delayed);
-	WARN_ONCE(state == KWS_DELAYED_DUE && (READ_ONCE(pool->flags) & KWS_POOL_RECLAIM) &&
-		  !(READ_ONCE(delayed->queued_on->flags) & KWS_POOL_RECLAIM),
-		  "kws: %ps moves to a reclaim pool while queued on another kind\n", delayed->fn);
 	if (new)
 		atomic_inc(new);
 	/* Whoever sees the count drop finds the job queued. Pairs with kws_pool_drained(). */
@@ -53,7 +48,7 @@ void __kws_delayed_expire(struct timer_list *timer)
 	struct kws_delayed_work *delayed = container_of(timer, struct kws_delayed_work, timer);
 
 	raw_spin_lock(&delayed->lock);
-	kws_delayed_move(delayed, KWS_DELAYED_DUE, delayed->pool, false);
+	kws_delayed_move(delayed, KWS_DELAYED_DUE, delayed->pool);
 	raw_spin_unlock(&delayed->lock);
 }
 EXPORT_SYMBOL_GPL(__kws_delayed_expire);
@@ -61,20 +56,17 @@ EXPORT_SYMBOL_GPL(__kws_delayed_expire);
 void __kws_delayed_run(struct kws_work *work)
 {
 	struct kws_delayed_work *delayed = kws_to_delayed(work);
+	void (*fn)(struct kws_work *work) = delayed->fn;
 	struct kws_worker *worker = kws_current_worker();
-	bool run;
 
+	/* This also waits for the submitter to let go of the lock, which the client may free. */
 	raw_spin_lock_irq(&delayed->lock);
-	run = delayed->state == KWS_DELAYED_DUE && delayed->pool == worker->pool;
-	kws_delayed_move(delayed, run ? KWS_DELAYED_IDLE : delayed->state, delayed->pool, true);
+	if (unlikely(delayed->state == KWS_DELAYED_DUE))
+		kws_delayed_move(delayed, KWS_DELAYED_DUE, delayed->pool);
 	raw_spin_unlock_irq(&delayed->lock);
-	if (run) {
-		void (*fn)(struct kws_work *work) = delayed->fn;
-
-		kws_callback_begin(worker, work, fn);
-		fn(work);
-		trace_kws_end(worker, work, fn);
-	}
+	kws_callback_begin(worker, work, fn);
+	fn(work);
+	kws_callback_end(worker, work, fn);
 }
 EXPORT_SYMBOL_GPL(__kws_delayed_run);
 
@@ -107,7 +99,7 @@ static unsigned long kws_delayed_seize(struct kws_delayed_work *delayed)
 static void kws_delayed_start(struct kws_pool *pool, struct kws_delayed_work *delayed,
 			      unsigned long delay)
 {
-	kws_delayed_move(delayed, delay ? KWS_DELAYED_ARMED : KWS_DELAYED_DUE, pool, false);
+	kws_delayed_move(delayed, delay ? KWS_DELAYED_ARMED : KWS_DELAYED_DUE, pool);
 	if (!delay)
 		return;
 	delayed->timer.expires = jiffies + min_t(unsigned long, delay, MAX_JIFFY_OFFSET);
@@ -132,13 +124,20 @@ bool kws_delayed_submit(struct kws_pool *pool, struct kws_delayed_work *delayed,
 	if (!kws_delayed_valid(pool, delayed))
 		return false;
 	raw_spin_lock_irqsave(&delayed->lock, flags);
-	accepted = delayed->state == KWS_DELAYED_IDLE && !delayed->cancellers;
+	/* If this is refused, the lock orders the caller's writes before the callback. */
+	accepted = !kws_delayed_pending(delayed) && !delayed->cancellers;
 	if (accepted)
 		kws_delayed_start(pool, delayed, delay);
 	raw_spin_unlock_irqrestore(&delayed->lock, flags);
 	return accepted;
 }
 EXPORT_SYMBOL_GPL(kws_delayed_submit);
+
+/* The item has been seized. The caller changes the state. */
+static bool kws_delayed_withdraw(struct kws_delayed_work *delayed)
+{
+	return delayed->state != KWS_DELAYED_IDLE || kws_cancel(&delayed->work);
+}
 
 bool kws_delayed_mod(struct kws_pool *pool, struct kws_delayed_work *delayed, unsigned long delay)
 {
@@ -148,7 +147,7 @@ bool kws_delayed_mod(struct kws_pool *pool, struct kws_delayed_work *delayed, un
 	if (!kws_delayed_valid(pool, delayed))
 		return false;
 	flags = kws_delayed_seize(delayed);
-	pending = kws_delayed_pending(delayed);
+	pending = !delayed->cancellers && kws_delayed_withdraw(delayed);
 	if (!delayed->cancellers)
 		kws_delayed_start(pool, delayed, delay);
 	raw_spin_unlock_irqrestore(&delayed->lock, flags);
@@ -159,25 +158,25 @@ EXPORT_SYMBOL_GPL(kws_delayed_mod);
 bool kws_delayed_flush(struct kws_delayed_work *delayed)
 {
 	unsigned long flags = kws_delayed_seize(delayed);
-	bool pending = kws_delayed_pending(delayed), detoured;
+	bool pending = kws_delayed_pending(delayed), due;
 
-	if (pending)
-		kws_delayed_move(delayed, KWS_DELAYED_DUE, delayed->pool, false);
-	detoured = pending && delayed->queued_on != delayed->pool;
+	if (delayed->state == KWS_DELAYED_ARMED)
+		kws_delayed_move(delayed, KWS_DELAYED_DUE, delayed->pool);
+	due = delayed->state == KWS_DELAYED_DUE;
 	raw_spin_unlock_irqrestore(&delayed->lock, flags);
 
-	if (detoured)
-		kws_flush(&delayed->work);
-	return kws_flush(&delayed->work) || pending;
+	if (due)
+		kws_work_flush(&delayed->work, delayed->fn);
+	return kws_work_flush(&delayed->work, delayed->fn) || pending;
 }
 EXPORT_SYMBOL_GPL(kws_delayed_flush);
 
-static bool kws_delayed_withdraw(struct kws_delayed_work *delayed, unsigned int cancellers)
+static bool kws_delayed_stop(struct kws_delayed_work *delayed, unsigned int cancellers)
 {
 	unsigned long flags = kws_delayed_seize(delayed);
-	bool pending = kws_delayed_pending(delayed);
+	bool pending = kws_delayed_withdraw(delayed);
 
-	kws_delayed_move(delayed, KWS_DELAYED_IDLE, NULL, false);
+	kws_delayed_move(delayed, KWS_DELAYED_IDLE, NULL);
 	delayed->cancellers += cancellers;
 	raw_spin_unlock_irqrestore(&delayed->lock, flags);
 	return pending;
@@ -185,17 +184,16 @@ static bool kws_delayed_withdraw(struct kws_delayed_work *delayed, unsigned int 
 
 bool kws_delayed_cancel(struct kws_delayed_work *delayed)
 {
-	return kws_delayed_withdraw(delayed, 0);
+	return kws_delayed_stop(delayed, 0);
 }
 EXPORT_SYMBOL_GPL(kws_delayed_cancel);
 
 bool kws_delayed_cancel_sync(struct kws_delayed_work *delayed)
 {
-	bool pending = kws_delayed_withdraw(delayed, 1);
-	bool unqueued = kws_cancel_sync(&delayed->work);
+	bool pending = kws_delayed_stop(delayed, 1);
 
+	pending |= kws_work_cancel_sync(&delayed->work, delayed->fn);
 	raw_spin_lock_irq(&delayed->lock);
-	kws_delayed_move(delayed, KWS_DELAYED_IDLE, NULL, unqueued);
 	delayed->cancellers--;
 	raw_spin_unlock_irq(&delayed->lock);
 	return pending;

@@ -1,10 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Fork-join, where it leaves the inline path: a stolen fork, and the join that waits for one. */
 
-#include "../sched/hold.h"
 #include "../sched/queue.h"
 #include "../sched/wait.h"
+#include "child.h"
 #include "fork.h"
+
+/* The top ancestor of a job that has started, or is the caller's to start. */
+static struct kws_job *kws_tree_of(struct kws_job *job)
+{
+	struct kws_job *parent;
+
+	/* The reads are dependent, and pair with the release in kws_group_wait(). */
+	while ((parent = READ_ONCE(job->parent)))
+		job = parent;
+	return job;
+}
 
 static long kws_fork_call(struct kws_worker *worker, long (*fn)(struct kws_ctx *ctx, void *arg),
 			  void *arg, struct lockdep_map *map)
@@ -17,17 +28,21 @@ static long kws_fork_call(struct kws_worker *worker, long (*fn)(struct kws_ctx *
 		.stack_end = worker->stack_end,
 		.map = map,
 	};
+	struct kws_job *tree = worker->tree;
 	struct kws_hold hold;
 	long result;
 
+	WRITE_ONCE(worker->tree, tree ?: kws_tree_of(worker->scope));
 	kws_hold_begin(worker, &hold, map);
 	ctx.lineage = kws_lineage(worker);
 	result = fn(&ctx, arg);
+	kws_check_return(worker);
 	kws_hold_end(worker, &hold);
+	WRITE_ONCE(worker->tree, tree);
 	return result;
 }
 
-void __kws_fork_run(struct kws_job *job, struct kws_worker *worker)
+static void kws_fork_make(struct kws_job *job, struct kws_worker *worker)
 {
 	struct kws_fork *fork = container_of(job, struct kws_fork, job);
 	struct lockdep_map *map = NULL;
@@ -42,6 +57,37 @@ void __kws_fork_run(struct kws_job *job, struct kws_worker *worker)
 	fork->result = kws_fork_call(worker, fork->fn, fork->arg, map);
 	kws_child_end(worker, &outer);
 	kws_latch_set(&fork->latch);
+}
+
+/* Whether the tree of @job has as many of this crew's workers as it may. */
+static bool kws_tree_full(struct kws_crew *crew, struct kws_job *job)
+{
+	unsigned int room = max(mult_frac(READ_ONCE(crew->pool->max_workers), KWS_TREE_PERCENT, 100),
+				1U);
+	struct kws_worker *other;
+	struct kws_job *tree;
+
+	if (READ_ONCE(crew->nr_workers) <= room)
+		return false;
+	tree = kws_tree_of(job);
+	rcu_read_lock();
+	kws_for_each_busy(other, crew)
+		room -= room && READ_ONCE(other->tree) == tree;
+	rcu_read_unlock();
+	return !room;
+}
+
+/*
+ * If a loop's bodies sleep, each spare steals a part of it and sleeps too, until no thread is left
+ * for what they all wait for. But a fork needs no thread of its own, so a worker can decline it: it
+ * sets the latch without naming itself as the thief, and the join makes the call.
+ */
+void __kws_fork_run(struct kws_job *job, struct kws_worker *worker)
+{
+	if (!worker->tree && kws_tree_full(worker->crew, job))
+		kws_latch_set(&container_of(job, struct kws_fork, job)->latch);
+	else
+		kws_fork_make(job, worker);
 }
 EXPORT_SYMBOL_GPL(__kws_fork_run);
 
@@ -67,15 +113,20 @@ long __kws_join_slow(struct kws_ctx *ctx, struct kws_fork *fork, struct kws_job 
 	if (taken)
 		kws_queue_local(worker, taken);
 	kws_wait(worker, &fork->job, &fork->latch);
+	if (!READ_ONCE(fork->latch.thief)) {
+		kws_latch_init(&fork->latch);
+		kws_run_nested(worker, &fork->job);
+	}
 	return fork->result;
 }
 EXPORT_SYMBOL_GPL(__kws_join_slow);
 
-long __kws_run(struct kws_pool *pool, long (*fn)(struct kws_ctx *ctx, void *arg), void *arg,
-	       struct lockdep_map *map)
+/* As kws_run(). @name is the client's function, for reports. */
+long kws_run_as(struct kws_pool *pool, long (*fn)(struct kws_ctx *ctx, void *arg), void *arg,
+		struct lockdep_map *map, void *name)
 {
 	struct kws_worker *worker = kws_current_worker();
-	struct kws_fork root;
+	struct kws_fork first;
 
 	might_sleep();
 	kws_hold_wait(map);
@@ -84,11 +135,19 @@ long __kws_run(struct kws_pool *pool, long (*fn)(struct kws_ctx *ctx, void *arg)
 		return kws_fork_call(worker, fn, arg, map);
 	}
 
-	kws_check_reclaim(worker, pool);
-	__kws_fork_init(&root, NULL, fn, arg, current->flags, map);
-	root.lineage = kws_lineage(worker);
-	kws_queue_inbox(pool, &root.job);
-	kws_latch_wait(&root.latch);
-	return root.result;
+	kws_check_reclaim(pool, name);
+	__kws_fork_init(&first, worker ? worker->scope : NULL, fn, arg, current->flags, map);
+	/* No join would make this call, so it cannot be declined. */
+	first.job.run = kws_fork_make;
+	first.lineage = kws_lineage(worker);
+	kws_queue_root(pool, &first.job);
+	kws_latch_wait(&first.latch);
+	return first.result;
+}
+
+long __kws_run(struct kws_pool *pool, long (*fn)(struct kws_ctx *ctx, void *arg), void *arg,
+	       struct lockdep_map *map)
+{
+	return kws_run_as(pool, fn, arg, map, fn);
 }
 EXPORT_SYMBOL_GPL(__kws_run);

@@ -6,6 +6,9 @@
 
 #include "../sched/sched.h"
 
+long kws_run_as(struct kws_pool *pool, long (*fn)(struct kws_ctx *ctx, void *arg), void *arg,
+		struct lockdep_map *map, void *name);
+
 static inline struct kws_worker *kws_ctx_worker(const struct kws_ctx *ctx)
 {
 	return container_of(ctx->deque, struct kws_worker, deque);

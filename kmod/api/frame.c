@@ -9,9 +9,9 @@
 
 #include <kws/frame.h>
 
-#include "../sched/hold.h"
 #include "../sched/queue.h"
 #include "../sched/wait.h"
+#include "child.h"
 
 /* On the stack of kws_frame_run(). Constant, but for @err and the latch. */
 struct kws_computation {
@@ -179,15 +179,15 @@ int __kws_frame_run(struct kws_pool *pool, int (*step)(struct kws_frame *, void 
 		return -ENOMEM;
 	memcpy(first->locals, locals, size);
 
+	computation.scope.parent = worker ? worker->scope : NULL;
 	if (worker && worker->pool == pool) {
-		computation.scope.parent = worker->scope;
 		computation.waiter = worker;
 		kws_check_stack(worker);
-		kws_run_job(worker, &first->job);
+		kws_run_nested(worker, &first->job);
 		kws_wait(worker, &computation.scope, &computation.latch);
 	} else {
-		kws_check_reclaim(worker, pool);
-		kws_queue_inbox(pool, &first->job);
+		kws_check_reclaim(pool, step);
+		kws_queue_root(pool, &first->job);
 		kws_latch_wait(&computation.latch);
 	}
 	return computation.err;

@@ -3,10 +3,9 @@
 
 #include <kws/group.h>
 
-#include "../sched/freeze.h"
-#include "../sched/hold.h"
 #include "../sched/queue.h"
 #include "../sched/wait.h"
+#include "child.h"
 #include "group.h"
 
 #define KWS_GROUP_OPEN	1L
@@ -21,7 +20,7 @@ static void kws_group_run_done(struct kws_job *job, struct kws_worker *worker)
 		return;
 	kws_callback_begin(worker, job, done);
 	done(group, READ_ONCE(group->err));
-	trace_kws_end(worker, job, done);
+	kws_callback_end(worker, job, done);
 }
 
 void __kws_group_init(struct kws_group *group, struct kws_pool *pool, const char *name,
@@ -94,7 +93,7 @@ static void kws_task_run(struct kws_job *job, struct kws_worker *worker)
 	if (atomic_long_sub_return(KWS_GROUP_TASK, &group->state))
 		return;
 	if (group->done)
-		kws_queue_local(worker, &group->job);
+		kws_queue_root(group->pool, &group->job);
 	else
 		kws_latch_set(&group->latch);
 }
@@ -110,7 +109,7 @@ static __always_inline void kws_group_add(struct kws_group *group, struct kws_ta
 		atomic_long_sub(KWS_GROUP_TASK, &group->state);
 		return;
 	}
-	WARN_ONCE(!(state & KWS_GROUP_OPEN) && !(worker && worker->scope),
+	WARN_ONCE(!(state & KWS_GROUP_OPEN) && !(worker && worker->scope != &worker->anchor),
 		  "kws: %ps spawned into a closed group from outside it\n", fn);
 
 	task->job.run = kws_task_run;
@@ -119,7 +118,10 @@ static __always_inline void kws_group_add(struct kws_group *group, struct kws_ta
 	task->own = own;
 	task->lineage = kws_lineage(worker);
 	task->memalloc = kws_memalloc_scope();
-	kws_queue(group->pool, worker, &task->job);
+	if (worker && worker->pool == group->pool)
+		kws_queue_local(worker, &task->job);
+	else
+		kws_queue_root(group->pool, &task->job);
 }
 
 void kws_spawn(struct kws_group *group, struct kws_task *task, int (*fn)(struct kws_task *task))
@@ -157,22 +159,22 @@ int kws_group_wait(struct kws_group *group)
 	might_sleep();
 	if (!kws_group_may_close(group))
 		return -EINVAL;
-	if (WARN_ONCE(helps && kws_filter_match(&below, worker->scope),
+	if (WARN_ONCE(worker && kws_filter_match(&below, worker->scope),
 		      "kws: %ps waits for its own group\n", worker->callback))
 		return -EDEADLK;
 	kws_hold_wait(&group->map);
 
+	/*
+	 * From now on, whoever waits for the caller also waits for these tasks. Publishes the scope
+	 * to the dependent reads in kws_filter_match().
+	 */
+	smp_store_release(&group->job.parent, worker ? worker->scope : NULL);
 	if (helps) {
-		/*
-		 * From now on, whoever waits for the caller also waits for these tasks. Publishes
-		 * the scope to the dependent reads in kws_filter_match().
-		 */
-		smp_store_release(&group->job.parent, worker->scope);
 		WRITE_ONCE(group->waiter, worker);
 		if (!kws_group_close(group))
 			kws_wait(worker, &group->job, &group->latch);
 	} else {
-		kws_check_reclaim(worker, group->pool);
+		kws_check_reclaim(group->pool, (void *)_RET_IP_);
 		if (!kws_group_close(group))
 			kws_latch_wait(&group->latch);
 	}
@@ -187,6 +189,6 @@ void kws_group_then(struct kws_group *group, void (*done)(struct kws_group *grou
 		return;
 	WRITE_ONCE(group->done, done);
 	if (kws_group_close(group))
-		kws_queue(group->pool, kws_current_worker(), &group->job);
+		kws_queue_root(group->pool, &group->job);
 }
 EXPORT_SYMBOL_GPL(kws_group_then);

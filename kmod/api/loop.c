@@ -56,6 +56,7 @@ static u64 kws_piece_length(const struct kws_share *share, u64 left)
 
 static void kws_piece_done(struct kws_ctx *ctx, struct kws_share *share, u64 length, int err)
 {
+	kws_check_return(kws_ctx_worker(ctx));
 	kws_count(&kws_ctx_worker(ctx)->pieces);
 	if (unlikely(err))
 		cmpxchg(share->plan->err, 0, err);
@@ -162,7 +163,7 @@ static int kws_plan_run(struct kws_pool *pool, struct kws_plan *plan, void *resu
 {
 	struct kws_share share = { plan, plan->begin, plan->end, result };
 
-	__kws_run(pool, kws_share_run, &share, map);
+	kws_run_as(pool, kws_share_run, &share, map, kws_plan_body(plan));
 	return READ_ONCE(*plan->err);
 }
 
@@ -267,7 +268,7 @@ int __kws_for_slots(struct kws_pool *pool, u64 begin, u64 end, u64 grain, unsign
 
 	if (!slots)
 		return -EINVAL;
-	__kws_run(pool, kws_slots_run, &all, map);
+	kws_run_as(pool, kws_slots_run, &all, map, body);
 	return err;
 }
 EXPORT_SYMBOL_GPL(__kws_for_slots);

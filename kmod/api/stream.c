@@ -2,17 +2,16 @@
 /*
  * Streams.
  *
- * Queues keep no order, so items are never queued. The stream's one job, the pump, brings a worker
- * in; that worker starts the oldest item, and queues the pump again if more are waiting. The worker
- * that finishes the oldest item commits it, and whatever is ready behind it.
+ * CPUs race for the jobs of a queue, so items are never queued. The stream's one job, the pump,
+ * brings a worker in; that worker starts the oldest item, and queues the pump again if more are
+ * waiting. The worker that finishes the oldest item commits it, and whatever is ready behind it.
  */
 
 #include <kws/stream.h>
 
-#include "../sched/freeze.h"
-#include "../sched/hold.h"
 #include "../sched/queue.h"
 #include "../sched/wait.h"
+#include "child.h"
 
 /* How many items a worker runs before it lets other jobs have a turn. */
 #define KWS_STREAM_BURST	16
@@ -34,7 +33,7 @@ struct kws_sleeper {
 static noinline void kws_stream_queue_pump(struct kws_stream *stream)
 {
 	stream->pump_queued = true;
-	kws_queue(stream->pool, kws_current_worker(), &stream->pump);
+	kws_queue_root(stream->pool, &stream->pump);
 }
 
 /* Queues the pump if an item waits for it, and drops the lock. Others rely on it from then on. */
@@ -98,7 +97,7 @@ static void kws_stream_commit(struct kws_stream *stream, struct kws_worker *work
 		kws_stream_unlock(stream, *flags);
 		kws_callback_begin(worker, item, stream->commit);
 		stream->commit(item);
-		trace_kws_end(worker, item, stream->commit);
+		kws_callback_end(worker, item, stream->commit);
 		if (unlikely(need_resched()))
 			cond_resched();
 		raw_spin_lock_irqsave(&stream->lock, *flags);
@@ -137,7 +136,7 @@ static void kws_stream_pump(struct kws_job *job, struct kws_worker *worker)
 		kws_stream_unlock(stream, flags);
 		kws_callback_begin(worker, item, stream->run);
 		stream->run(item);
-		trace_kws_end(worker, item, stream->run);
+		kws_callback_end(worker, item, stream->run);
 		raw_spin_lock_irqsave(&stream->lock, flags);
 		item->ran = true;
 		if (!stream->committing)
@@ -209,7 +208,7 @@ static int kws_stream_sleep(struct kws_stream *stream, struct list_head *list,
 		own |= runner->worker == worker;
 	if (!own)
 		list_add_tail(&sleeper.node, list);
-	kws_check_reclaim(worker, stream->pool);
+	kws_check_reclaim(stream->pool, stream->run);
 	raw_spin_unlock_irqrestore(&stream->lock, flags);
 
 	if (WARN_ONCE(own, "kws: %ps waits for its own stream\n", worker->callback))

@@ -5,26 +5,29 @@
  * A callback may free its item, so "running" cannot be recorded there. It is in worker->item, and
  * the item only remembers which worker to ask. Submit, start and finish cost one atomic operation
  * each. Flags in the two words divert start and finish to a lock when somebody is waiting.
+ *
+ * A pending item is in one place: in an inbox, or left with the worker that is still running it,
+ * who queues it afterwards. So a queued item is running nowhere, in any pool.
+ *
+ * Lock order: a delayed item's lock, a bucket's lock, the scheduler's locks.
  */
 
 #include <kws/work.h>
 #include <linux/delay.h>
 #include <linux/hash.h>
 
-#include "../sched/drain.h"
-#include "../sched/freeze.h"
 #include "../sched/hold.h"
 #include "../sched/queue.h"
 #include "../sched/wait.h"
 #include "work.h"
 
-/* In work->state, beside KWS_WORK_PENDING and the pool. Set and cleared under the bucket lock. */
+/* In work->state, beside KWS_WORK_PENDING and the crew. Set and cleared under the bucket lock. */
 #define KWS_WORK_CANCELLING	2L
 #define KWS_WORK_AWAITED	4L
 #define KWS_WORK_FLAGS		7L
 
 /* In worker->item, beside the item's address. */
-#define KWS_ITEM_AGAIN		1L	/* it is pending too, and this worker must queue it */
+#define KWS_ITEM_AGAIN		1L	/* it is pending too. Cleared under the bucket lock */
 #define KWS_ITEM_AWAITED	2L
 #define KWS_ITEM_FLAGS		3L
 
@@ -44,7 +47,7 @@ struct kws_waiter {
 
 /* The waiters for items, by address. */
 static struct kws_bucket {
-	spinlock_t lock;	/* also keeps an item with a flag set from starting */
+	raw_spinlock_t lock;	/* also keeps an item with a flag set from starting */
 	struct hlist_head waiters;
 } ____cacheline_aligned_in_smp kws_buckets[1 << KWS_BUCKET_BITS];
 
@@ -57,13 +60,9 @@ static struct lockdep_map *kws_work_map(struct kws_work *work)
 #endif
 }
 
-static struct kws_bucket *kws_bucket_lock(const struct kws_work *work)
-	__acquires(&bucket->lock)
+static struct kws_bucket *kws_bucket(const struct kws_work *work)
 {
-	struct kws_bucket *bucket = &kws_buckets[hash_ptr(work, KWS_BUCKET_BITS)];
-
-	spin_lock(&bucket->lock);
-	return bucket;
+	return &kws_buckets[hash_ptr(work, KWS_BUCKET_BITS)];
 }
 
 static void kws_bucket_add(struct kws_bucket *bucket, struct kws_waiter *waiter,
@@ -87,9 +86,20 @@ static void kws_bucket_wake(struct kws_bucket *bucket, const struct kws_work *wo
 	}
 }
 
-static struct kws_pool *kws_state_pool(long state)
+/* Those who wait for the pending item wait for the run on @runner from now on. */
+static void kws_bucket_redirect(struct kws_bucket *bucket, const struct kws_work *work,
+				struct kws_worker *runner)
 {
-	return (struct kws_pool *)(state & ~KWS_WORK_FLAGS);
+	struct kws_waiter *waiter;
+
+	hlist_for_each_entry(waiter, &bucket->waiters, node)
+		if (waiter->work == work && !waiter->runner)
+			waiter->runner = runner;
+}
+
+static struct kws_crew *kws_state_crew(long state)
+{
+	return (struct kws_crew *)(state & ~KWS_WORK_FLAGS);
 }
 
 static __always_inline bool kws_item_is(long item, const struct kws_work *work)
@@ -101,7 +111,7 @@ static __always_inline bool kws_item_is(long item, const struct kws_work *work)
 static __always_inline bool kws_item_flag(struct kws_worker *runner, const struct kws_work *work,
 					  long flag)
 {
-	/* Pairs with the xchg in kws_work_finish(), and the release in kws_work_run(). */
+	/* Pairs with the two writes of worker->item in kws_work_run(). */
 	long item = atomic_long_read_acquire(&runner->item);
 
 	while (unlikely(kws_item_is(item, work))) {
@@ -113,88 +123,106 @@ static __always_inline bool kws_item_flag(struct kws_worker *runner, const struc
 	return false;
 }
 
-/* The start of an item that has a flag set. Returns false if it has been cancelled. */
-static noinline bool kws_work_start_slow(struct kws_worker *worker, struct kws_work *work)
+/* The start of an item that has a flag set. */
+static noinline void kws_work_start_slow(struct kws_worker *worker, struct kws_work *work)
 {
-	struct kws_bucket *bucket = kws_bucket_lock(work);
-	long state = atomic_long_read(&work->state);
-	struct kws_waiter *waiter;
+	struct kws_bucket *bucket = kws_bucket(work);
+	long cancelling;
 
-	if (state & KWS_WORK_CANCELLING) {
-		/* Gives the item up. Pairs with the acquire in kws_work_withdraw(). */
-		atomic_long_set_release(&work->state, state & ~KWS_WORK_PENDING);
-	} else {
-		hlist_for_each_entry(waiter, &bucket->waiters, node)
-			if (waiter->work == work && !waiter->runner)
-				waiter->runner = worker;
-		atomic_long_or(KWS_ITEM_AWAITED, &worker->item);
-		/* Fully ordered, as on the fast path. Pairs with kws_work_claim(). */
-		atomic_long_xchg(&work->state, 0);
-	}
-	spin_unlock(&bucket->lock);
-	return !(state & KWS_WORK_CANCELLING);
+	raw_spin_lock_irq(&bucket->lock);
+	/* A canceller has come too late. It waits for this run, and then wakes the others. */
+	cancelling = atomic_long_read(&work->state) & KWS_WORK_CANCELLING;
+	if (!cancelling)
+		kws_bucket_redirect(bucket, work, worker);
+	atomic_long_or(KWS_ITEM_AWAITED, &worker->item);
+	/* Fully ordered, as on the fast path. Pairs with kws_work_claim(). */
+	atomic_long_xchg(&work->state, cancelling);
+	raw_spin_unlock_irq(&bucket->lock);
 }
 
-static __always_inline void kws_work_finish(struct kws_worker *worker, struct kws_work *work)
+/* The callback has returned, and the item was submitted while it ran. */
+static void kws_work_requeue(struct kws_worker *worker, struct kws_work *work)
 {
-	/* Publishes what the callback wrote. Pairs with kws_item_flag(). See flush.litmus. */
-	long item = atomic_long_xchg(&worker->item, 0);
+	struct kws_crew *crew = kws_state_crew(atomic_long_read(&work->state));
+	struct kws_pool *pool = crew->pool;
+	struct kws_pool_cpu *inside;
 
-	if (unlikely(item & KWS_ITEM_AWAITED)) {
-		struct kws_bucket *bucket = kws_bucket_lock(work);
-
-		kws_bucket_wake(bucket, work, worker);
-		spin_unlock(&bucket->lock);
+	/* If it is this worker's next job, nobody needs waking. */
+	if (crew == worker->crew && kws_inbox_empty(&crew->inbox) &&
+	    kws_deque_size(&worker->deque) <= 0) {
+		kws_inbox_add(&crew->inbox, &work->job);
+		return;
 	}
-	/* A pending item is alive. It is this worker's next job, so nobody needs waking. */
-	if (unlikely(item & KWS_ITEM_AGAIN) && !kws_deque_push(&worker->deque, &work->job))
-		kws_queue_local(worker, &work->job);
+	inside = kws_pool_enter(pool);
+	kws_queue_inbox(crew, &work->job, false);
+	if (pool != worker->pool)
+		kws_pool_unhold(pool);
+	kws_pool_leave(inside);
+}
+
+/* Under the lock, so that a cancel finds the item either with this worker or in an inbox. */
+static noinline void kws_work_finish_slow(struct kws_worker *worker, struct kws_work *work)
+{
+	struct kws_bucket *bucket = kws_bucket(work);
+	long item;
+
+	raw_spin_lock_irq(&bucket->lock);
+	/* Fully ordered, as on the fast path. Pairs with kws_item_flag(). */
+	item = atomic_long_xchg(&worker->item, 0);
+	/* A pending item is alive. */
+	if (item & KWS_ITEM_AGAIN)
+		kws_work_requeue(worker, work);
+	if (item & KWS_ITEM_AWAITED)
+		kws_bucket_wake(bucket, work, worker);
+	raw_spin_unlock_irq(&bucket->lock);
 }
 
 static void kws_work_run(struct kws_job *job, struct kws_worker *worker)
 {
 	struct kws_work *work = container_of(job, struct kws_work, job);
-	long state = (long)worker->pool | KWS_WORK_PENDING;
+	long state = atomic_long_read(&work->state) & ~(KWS_WORK_CANCELLING | KWS_WORK_AWAITED);
 	void (*fn)(struct kws_work *work) = work->fn;
-	struct kws_worker *runner = work->runner;
 	struct kws_hold hold;
 
 	if (kws_park_if_frozen(worker, job))
 		return;
-	/* Only within a pool: another pool's drain would not know of an item left here. */
-	if (runner && runner != worker && READ_ONCE(runner->pool) == worker->pool &&
-	    kws_item_flag(runner, work, KWS_ITEM_AGAIN))
-		return;
 
 	/* Whoever sees this value knows that the last one is over. Pairs with kws_item_flag(). */
 	atomic_long_set_release(&worker->item, (long)work);
-	/* Pairs with the acquire in kws_work_await_run(). */
+	/* Pairs with the acquire in kws_work_runner(). */
 	smp_store_release(&work->runner, worker);
 	kws_hold_begin(worker, &hold, kws_work_map(work));
 
 	/*
-	 * Fully ordered: the callback sees what a refused submitter wrote. Pairs with
-	 * kws_work_claim(). See refused-submit.litmus.
+	 * Fully ordered: the callback sees what a refused submitter wrote, and the next submitter
+	 * sees the runner. Pairs with kws_work_claim(). See refused-submit and reentry.litmus.
 	 */
-	if (likely(atomic_long_try_cmpxchg(&work->state, &state, 0)) ||
-	    kws_work_start_slow(worker, work)) {
-		kws_callback_begin(worker, job, fn);
-		fn(work);
-		trace_kws_end(worker, job, fn);
-	}
-
+	if (unlikely(atomic_long_cmpxchg(&work->state, state, 0) != state))
+		kws_work_start_slow(worker, work);
+	kws_callback_begin(worker, job, fn);
+	fn(work);
+	kws_callback_end(worker, job, fn);
 	kws_hold_end(worker, &hold);
-	kws_work_finish(worker, work);
+
+	/* Publishes what the callback wrote. Pairs with kws_item_flag(). See flush.litmus. */
+	if (unlikely(atomic_long_cmpxchg(&worker->item, (long)work, 0) != (long)work))
+		kws_work_finish_slow(worker, work);
+}
+
+/* The worker that is running the item's callback, if any. It may finish at any time. */
+static __always_inline struct kws_worker *kws_work_runner(const struct kws_work *work)
+{
+	/* Pairs with the release in kws_work_run(). */
+	struct kws_worker *runner = smp_load_acquire(&work->runner);
+
+	/* If it has finished, see what it wrote. Pairs with kws_work_run(). See flush.litmus. */
+	return runner && kws_item_is(atomic_long_read_acquire(&runner->item), work) ? runner : NULL;
 }
 
 /* Makes an idle item pending, and the caller's to queue. */
-static __always_inline bool kws_work_claim(struct kws_pool *pool, struct kws_work *work)
+static __always_inline bool kws_work_claim(struct kws_crew *crew, struct kws_work *work)
 {
-	if (WARN_ONCE(IS_ERR_OR_NULL(pool) || !work->fn,
-		      "kws: submit without a pool, or of an item without a function\n"))
-		return false;
-
-	while (unlikely(atomic_long_cmpxchg(&work->state, 0, (long)pool | KWS_WORK_PENDING))) {
+	while (unlikely(atomic_long_cmpxchg(&work->state, 0, (long)crew | KWS_WORK_PENDING))) {
 		/*
 		 * A failed cmpxchg orders nothing. Put the caller's writes before a read that finds
 		 * the item still pending. Pairs with the cmpxchg in kws_work_run(). See
@@ -208,77 +236,109 @@ static __always_inline bool kws_work_claim(struct kws_pool *pool, struct kws_wor
 	return true;
 }
 
-static __always_inline bool kws_work_is_current(struct kws_worker *worker, struct kws_work *work)
+/* Leaves a claimed item with @runner. Returns false if that has finished meanwhile. */
+static noinline bool kws_work_defer(struct kws_pool *pool, struct kws_work *work,
+				    struct kws_worker *runner)
 {
-	return worker && kws_item_is(atomic_long_read(&worker->item), work) &&
-	       READ_ONCE(work->runner) == worker;
+	/* A drain of the runner's own pool waits for the runner anyway. */
+	bool held = READ_ONCE(runner->pool) != pool;
+
+	if (held)
+		atomic_inc(&pool->nr_held);
+	if (kws_item_flag(runner, work, KWS_ITEM_AGAIN))
+		return true;
+	if (held)
+		kws_pool_unhold(pool);
+	return false;
+}
+
+/* A @cpu that is no CPU means the caller's. */
+static __always_inline bool kws_work_submit(struct kws_pool *pool, unsigned int cpu,
+					    struct kws_work *work)
+{
+	struct kws_pool_cpu *inside;
+	struct kws_worker *runner;
+	struct kws_crew *crew;
+	bool named, claimed;
+
+	if (WARN_ONCE(IS_ERR_OR_NULL(pool) || !work->fn,
+		      "kws: submit without a pool, or of an item without a function\n"))
+		return false;
+
+	inside = kws_pool_enter(pool);
+	named = cpu != UINT_MAX && cpu < nr_cpu_ids;
+	crew = named ? kws_home(pool, cpu) : kws_route(pool);
+	claimed = kws_work_claim(crew, work);
+	if (likely(claimed)) {
+		trace_kws_submit(pool, &work->job);
+		runner = kws_work_runner(work);
+		if (likely(!runner) || !kws_work_defer(pool, work, runner))
+			kws_queue_inbox(crew, &work->job, named);
+	}
+	kws_pool_leave(inside);
+	return claimed;
 }
 
 bool kws_submit(struct kws_pool *pool, struct kws_work *work)
 {
-	struct kws_worker *worker = kws_current_worker();
-
-	if (!kws_work_claim(pool, work))
-		return false;
-	/* Nobody could start it before its callback returns. */
-	if (unlikely(kws_work_is_current(worker, work)) && worker->pool == pool) {
-		trace_kws_submit(pool, &work->job);
-		kws_item_flag(worker, work, KWS_ITEM_AGAIN);
-	} else {
-		kws_queue(pool, worker, &work->job);
-	}
-	return true;
+	return kws_work_submit(pool, UINT_MAX, work);
 }
 EXPORT_SYMBOL_GPL(kws_submit);
 
 bool kws_submit_on(struct kws_pool *pool, int cpu, struct kws_work *work)
 {
-	if (!kws_work_claim(pool, work))
-		return false;
-	kws_queue_on(pool, cpu, &work->job);
-	return true;
+	return kws_work_submit(pool, cpu, work);
 }
 EXPORT_SYMBOL_GPL(kws_submit_on);
 
-/* Under the bucket lock. Enlists @waiter if the item's callback is running. */
-static bool kws_work_await_run(struct kws_bucket *bucket, struct kws_waiter *waiter,
-			       struct kws_work *work)
+/*
+ * Under the bucket lock. Returns the worker that is running the item's callback, or NULL. That
+ * worker needs the lock to finish, and will then wake those who wait for it.
+ */
+static struct kws_worker *kws_work_await_run(struct kws_work *work)
 {
-	/* Pairs with the release in kws_work_run(). */
-	struct kws_worker *runner = smp_load_acquire(&work->runner);
+	struct kws_worker *runner = kws_work_runner(work);
 
-	if (!runner || !kws_item_flag(runner, work, KWS_ITEM_AWAITED))
-		return false;
-	/* The runner needs the bucket lock to finish, so its pool is still there. */
-	kws_check_reclaim(kws_current_worker(), runner->pool);
-	kws_bucket_add(bucket, waiter, work, runner);
-	return true;
+	return runner && kws_item_flag(runner, work, KWS_ITEM_AWAITED) ? runner : NULL;
 }
 
 /* Returns false if the caller would wait for itself. */
 static bool kws_work_may_wait(struct kws_work *work)
 {
+	struct kws_worker *worker = kws_current_worker(), *runner = kws_work_runner(work);
+
 	might_sleep();
-	if (WARN_ONCE(kws_work_is_current(kws_current_worker(), work),
-		      "kws: %ps flushes or cancels its own item\n", work->fn))
-		return false;
+	if (worker && runner) {
+		struct kws_filter below = { &runner->anchor };
+
+		if (WARN_ONCE(worker == runner && worker->scope == &worker->anchor && !worker->tree,
+			      "kws: %ps flushes or cancels its own item\n", worker->callback))
+			return false;
+		/* The runner may have gone on to another callback, which is our ancestor. */
+		if (WARN_ONCE(kws_filter_match(&below, worker->scope) &&
+			      kws_work_runner(work) == runner,
+			      "kws: %ps flushes or cancels an item whose callback waits for it\n",
+			      worker->callback))
+			return false;
+	}
 	/* A zeroed item is idle, but has no class. */
 	if (work->fn)
 		kws_hold_wait(kws_work_map(work));
 	return true;
 }
 
-bool kws_flush(struct kws_work *work)
+/* @fn is the client's function, for reports. */
+bool kws_work_flush(struct kws_work *work, void *fn)
 {
-	struct kws_bucket *bucket;
+	struct kws_bucket *bucket = kws_bucket(work);
+	struct kws_worker *runner;
 	struct kws_waiter waiter;
-	bool busy = true;
 	long state;
 
 	if (!kws_work_may_wait(work))
 		return false;
 
-	bucket = kws_bucket_lock(work);
+	raw_spin_lock_irq(&bucket->lock);
 	do {
 		/*
 		 * If it has just started, see its runner. Pairs with kws_work_run(). See
@@ -287,86 +347,132 @@ bool kws_flush(struct kws_work *work)
 		state = atomic_long_read_acquire(&work->state);
 	} while (state &&
 		 atomic_long_cmpxchg(&work->state, state, state | KWS_WORK_AWAITED) != state);
+	runner = kws_work_await_run(work);
 	if (state & KWS_WORK_PENDING)
-		kws_check_reclaim(kws_current_worker(), kws_state_pool(state));
-	if (state)
-		kws_bucket_add(bucket, &waiter, work, NULL);
-	else
-		busy = kws_work_await_run(bucket, &waiter, work);
-	spin_unlock(&bucket->lock);
+		kws_check_reclaim(kws_state_crew(state)->pool, fn);
+	if (runner)
+		kws_check_reclaim(runner->pool, fn);
+	if (state || runner)
+		kws_bucket_add(bucket, &waiter, work, state ? NULL : runner);
+	raw_spin_unlock_irq(&bucket->lock);
 
-	if (busy)
+	if (state || runner)
 		kws_latch_wait(&waiter.latch);
-	return busy;
+	return state || runner;
+}
+
+bool kws_flush(struct kws_work *work)
+{
+	return kws_work_flush(work, work->fn);
 }
 EXPORT_SYMBOL_GPL(kws_flush);
 
-/* Takes the pending item from the worker that was to queue it again. */
-static bool kws_work_take_from_runner(struct kws_work *work)
+/*
+ * Under the bucket lock. If this returns true the item is pending, and the caller's alone. It fails
+ * on a pending item that a submitter has yet to queue, or that a worker is about to start.
+ */
+static bool kws_work_withdraw(struct kws_work *work)
 {
-	struct kws_worker *runner = READ_ONCE(work->runner);
-	long item = runner ? atomic_long_read(&runner->item) : 0;
+	/* The crew may be new. Pairs with the cmpxchg in kws_work_claim(). */
+	long state = atomic_long_read_acquire(&work->state);
+	struct kws_worker *runner = kws_work_runner(work);
 
-	return kws_item_is(item, work) && (item & KWS_ITEM_AGAIN) &&
-	       atomic_long_cmpxchg(&runner->item, item, item & ~KWS_ITEM_AGAIN) == item;
-}
+	if (!(state & KWS_WORK_PENDING))
+		return false;
+	if (runner) {
+		/* With that flag set, the runner cannot finish without the lock. */
+		long item = atomic_long_read_acquire(&runner->item);
 
-/* Returns once no queue and no worker has the item, which is pending and being cancelled. */
-static void kws_work_withdraw(struct kws_pool *pool, struct kws_work *work)
-{
-	unsigned int tries = 0;
+		if (kws_item_is(item, work) && (item & KWS_ITEM_AGAIN)) {
+			struct kws_pool *pool = kws_state_crew(atomic_long_read(&work->state))->pool;
+			bool held = pool != runner->pool;
 
-	/* Pairs with the release in kws_work_start_slow(). */
-	while (atomic_long_read_acquire(&work->state) & KWS_WORK_PENDING) {
-		if (kws_work_take_from_runner(work) || kws_unqueue(pool, &work->job))
-			break;
-		/* It is between two queues, in the hands of a task that may need this CPU. */
-		if (++tries > 2)
-			usleep_range(20, 100);
+			atomic_long_fetch_andnot(KWS_ITEM_AGAIN, &runner->item);
+			if (held)
+				kws_pool_unhold(pool);
+			return true;
+		}
 	}
+	return kws_unqueue(kws_state_crew(state), &work->job);
 }
 
-bool kws_cancel_sync(struct kws_work *work)
+bool kws_cancel(struct kws_work *work)
 {
-	struct kws_bucket *bucket;
+	struct kws_bucket *bucket = kws_bucket(work);
+	unsigned long flags;
+	bool withdrawn;
+
+	raw_spin_lock_irqsave(&bucket->lock, flags);
+	/* If kws_cancel_sync() is at work, the item is left to that. */
+	withdrawn = !(atomic_long_read(&work->state) & KWS_WORK_CANCELLING) &&
+		    kws_work_withdraw(work);
+	if (withdrawn) {
+		/* A flush of the withdrawn submit still waits for the run before it. */
+		if (atomic_long_read(&work->state) & KWS_WORK_AWAITED)
+			kws_bucket_redirect(bucket, work, kws_work_await_run(work));
+		/* Hands the item to the next submitter. Pairs with kws_work_claim(). */
+		atomic_long_set_release(&work->state, 0);
+		kws_bucket_wake(bucket, work, NULL);
+	}
+	raw_spin_unlock_irqrestore(&bucket->lock, flags);
+	return withdrawn;
+}
+EXPORT_SYMBOL_GPL(kws_cancel);
+
+/* Called and returns with the bucket lock held. */
+static void kws_work_sleep(struct kws_work *work, struct kws_worker *runner)
+	__must_hold(&kws_bucket(work)->lock)
+{
+	struct kws_bucket *bucket = kws_bucket(work);
 	struct kws_waiter waiter;
-	long state;
+
+	kws_bucket_add(bucket, &waiter, work, runner);
+	raw_spin_unlock_irq(&bucket->lock);
+	kws_latch_wait(&waiter.latch);
+	raw_spin_lock_irq(&bucket->lock);
+}
+
+/* @fn is the client's function, for reports. */
+bool kws_work_cancel_sync(struct kws_work *work, void *fn)
+{
+	struct kws_bucket *bucket = kws_bucket(work);
+	struct kws_worker *runner;
+	bool withdrawn;
 
 	if (!kws_work_may_wait(work))
 		return false;
 
-	bucket = kws_bucket_lock(work);
-	state = atomic_long_fetch_or(KWS_WORK_CANCELLING, &work->state);
-	if (state & KWS_WORK_CANCELLING) {
+	raw_spin_lock_irq(&bucket->lock);
+	if (atomic_long_fetch_or(KWS_WORK_CANCELLING, &work->state) & KWS_WORK_CANCELLING) {
 		/* This call ends when the one that is under way does. */
-		kws_bucket_add(bucket, &waiter, work, NULL);
-		spin_unlock(&bucket->lock);
-		kws_latch_wait(&waiter.latch);
+		kws_work_sleep(work, NULL);
+		raw_spin_unlock_irq(&bucket->lock);
 		return false;
 	}
 
-	if (state & KWS_WORK_PENDING) {
-		struct kws_pool *pool = kws_state_pool(state);
-
-		/* The item cannot leave the pool without the bucket lock, so the pool is alive. */
-		kws_pool_pin(pool);
-		spin_unlock(&bucket->lock);
-		kws_work_withdraw(pool, work);
-		atomic_long_andnot(KWS_WORK_PENDING, &work->state);
-		kws_pool_unpin(pool);
-		spin_lock(&bucket->lock);
+	while (!(withdrawn = kws_work_withdraw(work)) && kws_work_pending(work)) {
+		/* The worker that has the item in its hands may need this CPU. */
+		raw_spin_unlock_irq(&bucket->lock);
+		usleep_range(20, 100);
+		raw_spin_lock_irq(&bucket->lock);
 	}
+	atomic_long_andnot(KWS_WORK_PENDING, &work->state);
 
-	if (kws_work_await_run(bucket, &waiter, work)) {
-		spin_unlock(&bucket->lock);
-		kws_latch_wait(&waiter.latch);
-		spin_lock(&bucket->lock);
+	runner = kws_work_await_run(work);
+	if (runner) {
+		kws_check_reclaim(runner->pool, fn);
+		kws_work_sleep(work, runner);
 	}
 	/* Hands the item to the next submitter. Pairs with the cmpxchg in kws_work_claim(). */
 	atomic_long_set_release(&work->state, 0);
 	kws_bucket_wake(bucket, work, NULL);
-	spin_unlock(&bucket->lock);
-	return state & KWS_WORK_PENDING;
+	raw_spin_unlock_irq(&bucket->lock);
+	return withdrawn;
+}
+
+bool kws_cancel_sync(struct kws_work *work)
+{
+	return kws_work_cancel_sync(work, work->fn);
 }
 EXPORT_SYMBOL_GPL(kws_cancel_sync);
 
@@ -375,5 +481,5 @@ void kws_work_setup(void)
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(kws_buckets); i++)
-		spin_lock_init(&kws_buckets[i].lock);
+		raw_spin_lock_init(&kws_buckets[i].lock);
 }

@@ -11,7 +11,7 @@
 #include "abi.h"
 #include "batch.h"
 
-static void kws_batch_drop_files(struct kws_batch *batch, unsigned int from)
+void kws_batch_drop_files(struct kws_batch *batch, unsigned int from)
 {
 	for (; from < batch->count; from++) {
 		if (batch->entries[from].file)
@@ -160,16 +160,4 @@ void kws_batch_settle(struct kws_batch *batch, struct kws_entry *entry, int stat
 	spin_unlock(&batch->lock);
 	if (last)
 		wake_up_all(&batch->finished);
-}
-
-/* Finishes the batch at once. Lanes that are in a read end by themselves, and write nothing. */
-void kws_batch_cancel(struct kws_batch *batch)
-{
-	spin_lock(&batch->lock);
-	WRITE_ONCE(batch->cancelled, true);
-	WRITE_ONCE(batch->done, batch->count);
-	spin_unlock(&batch->lock);
-
-	wake_up_all(&batch->finished);
-	kws_batch_drop_files(batch, kws_share_remove(batch));
 }

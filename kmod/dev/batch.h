@@ -43,6 +43,7 @@ static inline unsigned int kws_lanes_for(unsigned int cpus)
 
 struct kws_client {
 	struct kref ref;		/* the fd's, each batch's, and each queued work item's */
+	void (*release)(struct kref *ref);	/* constant */
 	struct kws_pool *pool;		/* constant */
 	struct kws_quota *quota;	/* constant */
 	atomic_t nr_batches;
@@ -140,7 +141,7 @@ struct kws_step {
 /* batch.c */
 struct kws_batch *kws_batch_create(struct kws_client *client, const struct kws_submit *submit);
 void kws_batch_put(struct kws_batch *batch);
-void kws_batch_cancel(struct kws_batch *batch);
+void kws_batch_drop_files(struct kws_batch *batch, unsigned int from);
 void kws_batch_settle(struct kws_batch *batch, struct kws_entry *entry, int status, u64 length,
 		      bool on_lane);
 
@@ -149,7 +150,12 @@ long kws_submit_ioctl(struct kws_client *client, const void __user *arg);
 
 /* client.c */
 struct kws_client *kws_client_create(struct kws_pool *pool);
-void kws_client_put(struct kws_client *client);
+
+/* Sleeps. */
+static inline void kws_client_put(struct kws_client *client)
+{
+	kref_put(&client->ref, client->release);
+}
 
 /* flow.c */
 int kws_step_take(struct kws_lane *lane, struct kws_step *step, long *budget);
@@ -173,7 +179,7 @@ void kws_quota_leave(struct kws_quota *quota);
 
 /* share.c */
 void kws_share_add(struct kws_batch *batch);
-unsigned int kws_share_remove(struct kws_batch *batch);
+void kws_batch_cancel(struct kws_batch *batch);
 void kws_share_drop_op(struct kws_client *client, const struct kws_op *op);
 bool kws_share_pick(struct kws_lane *lane, struct kws_step *step);
 bool kws_share_finish(struct kws_lane *lane, struct kws_step *step, int status, bool go_on);

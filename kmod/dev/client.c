@@ -24,6 +24,15 @@ static void kws_client_reap(struct kws_work *work)
 	kws_client_put(client);
 }
 
+static void kws_client_free(struct kref *ref)
+{
+	struct kws_client *client = container_of(ref, struct kws_client, ref);
+
+	kws_op_unwatch(&client->op_watcher);
+	kws_quota_put(client->quota);
+	kvfree(client);
+}
+
 struct kws_client *kws_client_create(struct kws_pool *pool)
 {
 	/* The pool may grow, so as many as client->limit could allow. */
@@ -38,6 +47,7 @@ struct kws_client *kws_client_create(struct kws_pool *pool)
 	}
 	client->quota = quota;
 	kref_init(&client->ref);
+	client->release = kws_client_free;
 	client->pool = pool;
 	kws_work_init(&client->reaper, kws_client_reap);
 	spin_lock_init(&client->lock);
@@ -53,19 +63,4 @@ struct kws_client *kws_client_create(struct kws_pool *pool)
 	client->op_watcher.notifier_call = kws_client_op_leaves;
 	kws_op_watch(&client->op_watcher);
 	return client;
-}
-
-static void kws_client_free(struct kref *ref)
-{
-	struct kws_client *client = container_of(ref, struct kws_client, ref);
-
-	kws_op_unwatch(&client->op_watcher);
-	kws_quota_put(client->quota);
-	kvfree(client);
-}
-
-/* Sleeps. */
-void kws_client_put(struct kws_client *client)
-{
-	kref_put(&client->ref, kws_client_free);
 }

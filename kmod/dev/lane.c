@@ -73,7 +73,7 @@ void kws_lane_run(struct kws_work *work)
 	kws_suspend_leave();
 	kws_quota_leave(quota);
 	if (more) {
-		kws_submit_on(lane->client->pool, -1, work);
+		kws_submit(lane->client->pool, work);
 		return;
 	}
 	/* It may have been recruited again, but a work item is not re-entered. */

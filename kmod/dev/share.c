@@ -7,7 +7,6 @@
  * and so do the flows of a batch. A flow that splits can occupy all lanes but one.
  */
 
-
 #include "batch.h"
 
 /* A lane that finds a step recruits the next, so each cause of new steps needs only one call. */
@@ -188,7 +187,7 @@ static void kws_step_record(struct kws_step *step, int status)
 		step->batch->client->nr_pieces--;
 	}
 
-	/* A flow that was beginning has escaped kws_share_remove() and kws_share_drop_op(). */
+	/* A flow that was beginning has escaped kws_batch_cancel() and kws_share_drop_op(). */
 	if (status == KWS_MORE && list_empty(&step->batch->node))
 		status = -ECANCELED;
 	if (status == KWS_MORE && kws_op_leaving(flow->op))
@@ -286,10 +285,16 @@ static void kws_batch_doom(struct kws_batch *batch, const struct kws_op *op, int
 	kws_batch_review(batch);
 }
 
-/* Stops a batch. Returns the first of the entries that nobody will claim. */
-unsigned int kws_share_remove(struct kws_batch *batch)
+/* Finishes the batch at once. Lanes that are in a read end by themselves, and write nothing. */
+void kws_batch_cancel(struct kws_batch *batch)
 {
 	unsigned int unclaimed;
+
+	spin_lock(&batch->lock);
+	WRITE_ONCE(batch->cancelled, true);
+	WRITE_ONCE(batch->done, batch->count);
+	spin_unlock(&batch->lock);
+	wake_up_all(&batch->finished);
 
 	spin_lock(&batch->client->lock);
 	unclaimed = batch->next;
@@ -297,7 +302,7 @@ unsigned int kws_share_remove(struct kws_batch *batch)
 	list_del_init(&batch->node);
 	kws_batch_doom(batch, NULL, -ECANCELED);
 	spin_unlock(&batch->client->lock);
-	return unclaimed;
+	kws_batch_drop_files(batch, unclaimed);
 }
 
 void kws_share_drop_op(struct kws_client *client, const struct kws_op *op)

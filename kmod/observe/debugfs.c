@@ -4,8 +4,8 @@
 #include <linux/debugfs.h>
 #include <linux/seq_file.h>
 
+#include "../api/pool.h"
 #include "../sched/pool.h"
-#include "../sched/stats.h"
 #include "observe.h"
 
 static struct dentry *kws_debugfs_dir;

@@ -11,7 +11,8 @@
 struct kws_directory {
 	struct kobject kobj;
 	struct kws_pool *pool;		/* constant; it outlives the files */
-	struct list_head node;		/* kws_directories_lock */
+	/* kws_directories_lock: with this name, all suffixes from ~2 to ~@taken are in use. */
+	unsigned int taken;
 	char name[KWS_POOL_NAME_MAX + 12];
 };
 
@@ -23,7 +24,6 @@ struct kws_file {
 
 static struct kobject *kws_sysfs_root;
 static DEFINE_MUTEX(kws_directories_lock);
-static LIST_HEAD(kws_directories);	/* kws_directories_lock */
 /* Directories that are not yet released, which CONFIG_DEBUG_KOBJECT_RELEASE delays. */
 static atomic_t kws_nr_directories;
 
@@ -119,7 +119,10 @@ static ssize_t kws_file_use(struct kobject *kobj, struct attribute *attr, char *
 	if (!zalloc_cpumask_var(&cpus, GFP_KERNEL))
 		return -ENOMEM;
 	mutex_lock(&pool->change_lock);
-	kws_pool_get_attrs(pool, &attrs, cpus);
+	mutex_lock(&pool->mutex);
+	cpumask_copy(cpus, &pool->wanted);
+	attrs = (struct kws_pool_attrs){ cpus, pool->flags, pool->max_workers, pool->nice };
+	mutex_unlock(&pool->mutex);
 	if (out)
 		result = file->show(pool, &attrs, out);
 	else if (file->parse)
@@ -157,65 +160,81 @@ static const struct kobj_type kws_directory_type = {
 	.default_groups = kws_directory_groups,
 };
 
-static bool kws_name_usable(const char *name)
+/* Under kws_directories_lock. Nothing else is in kws_sysfs_root. */
+static struct kws_directory *kws_directory_find(const char *name)
 {
-	struct kws_directory *directory;
+	struct kernfs_node *node = sysfs_get_dirent(kws_sysfs_root->sd, name);
+	struct kobject *kobj = node ? node->priv : NULL;
 
-	list_for_each_entry(directory, &kws_directories, node)
-		if (!strcmp(directory->name, name))
-			return false;
-	return strcmp(name, ".") && strcmp(name, "..");
+	sysfs_put(node);
+	return kobj ? container_of(kobj, struct kws_directory, kobj) : NULL;
 }
 
-/* Pools may share a name, so later ones get ~2, ~3 and so on. */
+static bool kws_name_usable(const char *name)
+{
+	return !kws_directory_find(name) && strcmp(name, ".") && strcmp(name, "..");
+}
+
+/* Pools may share a name, so later ones get the first free of ~2, ~3 and so on. */
 static int kws_directory_add(struct kws_pool *pool)
 {
-	struct kws_directory *directory = kzalloc(sizeof(*directory), GFP_KERNEL);
+	struct kws_directory *first, *directory = kzalloc(sizeof(*directory), GFP_KERNEL);
 	size_t len = strlen(pool->name);
+	unsigned int number;
 	int err;
 
 	if (!directory)
 		return -ENOMEM;
 	atomic_inc(&kws_nr_directories);
 	directory->pool = pool;
+	directory->taken = 1;
 	memcpy(directory->name, pool->name, len);
 	strreplace(directory->name, '/', '!');
-	for (unsigned int number = 2; !kws_name_usable(directory->name); number++)
-		snprintf(directory->name + len, sizeof(directory->name) - len, "~%u", number);
+	first = kws_directory_find(directory->name);
+	number = first ? first->taken : 1;
+	while (!kws_name_usable(directory->name))
+		snprintf(directory->name + len, sizeof(directory->name) - len, "~%u", ++number);
 
 	err = kobject_init_and_add(&directory->kobj, &kws_directory_type, kws_sysfs_root, "%s",
 				   directory->name);
-	if (err)
+	if (err) {
 		kobject_put(&directory->kobj);
-	else
-		list_add(&directory->node, &kws_directories);
-	return err;
-}
-
-static void kws_directory_remove(struct kws_pool *pool)
-{
-	struct kws_directory *directory;
-
-	list_for_each_entry(directory, &kws_directories, node) {
-		if (directory->pool == pool) {
-			list_del(&directory->node);
-			/* Waits for reads and writes. */
-			kobject_del(&directory->kobj);
-			kobject_put(&directory->kobj);
-			return;
-		}
+		return err;
 	}
+	if (first)
+		first->taken = number;
+	pool->directory = directory;
+	return 0;
 }
 
-static int kws_pool_event(struct notifier_block *block, unsigned long event, void *pool)
+static void kws_directory_remove(struct kws_directory *directory)
 {
+	char *suffix = strrchr(directory->name, '~');
+	unsigned int number;
+
+	/* Waits for reads and writes. */
+	kobject_del(&directory->kobj);
+	if (suffix && !kstrtouint(suffix + 1, 10, &number) && number > 1) {
+		struct kws_directory *first;
+
+		*suffix = '\0';
+		first = kws_directory_find(directory->name);
+		if (first)
+			first->taken = min(first->taken, number - 1);
+	}
+	kobject_put(&directory->kobj);
+}
+
+static int kws_pool_event(struct notifier_block *block, unsigned long event, void *data)
+{
+	struct kws_pool *pool = data;
 	int err = 0;
 
 	mutex_lock(&kws_directories_lock);
 	if (event == KWS_POOL_MADE)
 		err = kws_directory_add(pool);
-	else
-		kws_directory_remove(pool);
+	else if (pool->directory)
+		kws_directory_remove(pool->directory);
 	mutex_unlock(&kws_directories_lock);
 	return notifier_from_errno(err);
 }

@@ -7,55 +7,31 @@
  * its next job.
  */
 
-#include "block.h"
-#include "wake.h"
-
-/* Any context. Returns true if the crew has become wakeable; kws_recheck() must follow. */
-bool kws_mark_blocked(struct kws_worker *worker, bool blocked)
-{
-	struct kws_crew *crew = worker->crew;
-	bool wakeable = false;
-	unsigned long flags;
-
-	raw_spin_lock_irqsave(&crew->lock, flags);
-	if (!worker->idle && worker->blocked != blocked) {
-		WRITE_ONCE(worker->blocked, blocked);
-		WRITE_ONCE(crew->nr_running, crew->nr_running + (blocked ? -1 : 1));
-		kws_crew_update(crew);
-		wakeable = crew->wakeable;
-	}
-	raw_spin_unlock_irqrestore(&crew->lock, flags);
-	return wakeable;
-}
+#include "crew.h"
 
 /* The caller is about to sleep. @worker is the current worker, or NULL for another task. */
 void kws_block_begin(struct kws_worker *worker)
 {
-	if (worker && kws_mark_blocked(worker, true))
+	if (worker && kws_worker_shift(worker, KWS_BLOCKED))
 		kws_recheck(worker->pool, worker->crew);
 }
 
 void kws_block_end(struct kws_worker *worker)
 {
-	if (worker && READ_ONCE(worker->blocked))
-		kws_mark_blocked(worker, false);
+	if (worker && READ_ONCE(worker->state) == KWS_BLOCKED)
+		kws_worker_shift(worker, KWS_RUNNING);
 }
 
-static void kws_block_kick(struct irq_work *kick)
+void kws_block_kick(struct irq_work *kick)
 {
 	struct kws_crew *crew = container_of(kick, struct kws_crew, kick);
 
 	kws_recheck(crew->pool, crew);
 }
 
-void kws_block_init_crew(struct kws_crew *crew)
-{
-	crew->kick = IRQ_WORK_INIT_HARD(kws_block_kick);
-}
-
 #ifdef CONFIG_PREEMPT_NOTIFIERS
 
-/* The runqueue is locked, so the wake-up is left to an interrupt. */
+/* The runqueue is locked, so the look at the queues and the wake-up are left to an interrupt. */
 static void kws_sched_out(struct preempt_notifier *notifier, struct task_struct *next)
 {
 	struct kws_worker *worker = container_of(notifier, struct kws_worker, notifier);
@@ -64,11 +40,14 @@ static void kws_sched_out(struct preempt_notifier *notifier, struct task_struct 
 	/* A wait for a PREEMPT_RT spinlock is a spin elsewhere, and as short. */
 	if (state == TASK_RUNNING || state == TASK_RTLOCK_WAIT || !worker->working)
 		return;
-	if (!kws_mark_blocked(worker, true))
+	if (!kws_worker_shift(worker, KWS_BLOCKED))
 		return;
-	/* As in kws_recheck(). Pairs with kws_notify(). See sleep-wake.litmus. */
+	/*
+	 * While the watchdog is off no job is queued, or its submitter has yet to start the watchdog
+	 * and will then find this crew vacant. Pairs with kws_watchdog_start(); sleep-wake.litmus.
+	 */
 	smp_mb();
-	if (kws_has_work(worker->pool))
+	if (kws_pool_watched(worker->pool))
 		irq_work_queue(&worker->crew->kick);
 }
 

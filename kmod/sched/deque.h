@@ -75,10 +75,4 @@ static inline enum kws_steal kws_deque_steal(struct kws_deque *deque, struct kws
 	return kws_deque_claim(deque, top) ? KWS_STEAL_OK : KWS_STEAL_LOST;
 }
 
-/* Owner only. How many pushes are sure to succeed. */
-static inline unsigned long kws_deque_room(const struct kws_deque *deque)
-{
-	return deque->mask + 1 - kws_deque_size(deque);
-}
-
 #endif /* KWS_SCHED_DEQUE_H */

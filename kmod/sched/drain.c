@@ -1,25 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Telling that a pool has nothing to do, without counting its jobs. */
 
-#include "block.h"
-#include "drain.h"
+#include "control.h"
 #include "hold.h"
-#include "wait.h"
-#include "worker.h"
 
-/* Task context. */
-void kws_pool_unpin(struct kws_pool *pool)
+/* Waits for those who are between kws_pool_enter() and kws_pool_leave(), which is brief. */
+void kws_pool_await_submitters(struct kws_pool *pool)
 {
-	kws_count_shared(pool, 1);
-	/* kws_pool_destroy() waits for a grace period before it frees the wait queue. */
-	rcu_read_lock();
-	/*
-	 * Fully ordered. Pairs with set_current_state() in the waiter, and kws_pool_quiet(). See
-	 * drained.litmus.
-	 */
-	if (!lower_32_bits(atomic64_dec_return(&pool->active)) && waitqueue_active(&pool->quiet))
-		wake_up_all(&pool->quiet);
-	rcu_read_unlock();
+	int cpu;
+
+	/* Pairs with the barrier that follows kws_pool_enter(). See submitter.litmus. */
+	smp_mb();
+	for_each_possible_cpu(cpu)
+		/* Pairs with the release in kws_pool_leave(). */
+		while (smp_load_acquire(&per_cpu_ptr(pool->cpu, cpu)->inside))
+			cpu_relax();
 }
 
 /* True if there was a moment during the call when nothing was queued, moving or running. */
@@ -33,13 +28,15 @@ bool kws_pool_quiet(struct kws_pool *pool, bool count_parked)
 	struct kws_crew *crew;
 	unsigned int i;
 
-	if (lower_32_bits(active) || (count_parked && !kws_inbox_empty(&pool->parked)))
+	/* A worker that gives way to another task has no pin, and may have jobs in its deque. */
+	if (lower_32_bits(active) || kws_has_work(pool) ||
+	    (count_parked && !kws_inbox_surely_empty(&pool->parked)))
 		return false;
 	kws_for_each_crew(crew, i, pool)
-		if (!kws_inbox_empty(&crew->inbox))
+		if (!kws_inbox_surely_empty(&crew->inbox))
 			return false;
 	/*
-	 * Whoever has emptied an inbox since then shows in @active. Pairs with kws_pool_pin(). See
+	 * A worker that has emptied a queue since then shows in @active. Pairs with kws_pool_pin(). See
 	 * drain.litmus.
 	 */
 	smp_rmb();
@@ -50,32 +47,46 @@ bool kws_pool_drained(struct kws_pool *pool)
 {
 	s64 active = atomic64_read(&pool->active);
 
-	/* An item that arrives from its detour is in a queue first. See kws_delayed_move(). */
-	if (!kws_pool_quiet(pool, true) || atomic_read_acquire(&pool->nr_detoured))
+	/* An item that was held is in a queue first. Pairs with kws_pool_unhold(). */
+	if (!kws_pool_quiet(pool, true) || atomic_read_acquire(&pool->nr_held))
 		return false;
 	return kws_pool_quiet(pool, true) && atomic64_read(&pool->active) == active;
 }
 
-void kws_pool_drain(struct kws_pool *pool)
+/* @caller is the client's function, for reports. */
+void kws_pool_drain_for(struct kws_pool *pool, void *caller)
 {
 	struct kws_worker *worker = kws_current_worker();
+	unsigned long since = jiffies;
+	bool reported = false;
 
 	might_sleep();
 	if (WARN_ONCE(worker && worker->pool == pool,
-		      "kws: pool %s drained from its own worker\n", pool->name))
+		      "kws: pool %s drained from its own worker, in %ps\n", pool->name, caller))
 		return;
 	kws_hold_wait(&pool->map);
 
+	kws_pool_await_submitters(pool);
 	if (kws_pool_drained(pool))
 		return;
-	kws_check_reclaim(worker, pool);
+	kws_check_reclaim(pool, caller);
 	kws_block_begin(worker);
-	while (!kws_pool_drained(pool)) {
-		wait_event(pool->quiet, kws_pool_quiet(pool, true));
-		/* Rare, and an interrupt that cancels such an item could not wake this queue. */
-		if (atomic_read(&pool->nr_detoured))
-			schedule_timeout_uninterruptible(1);
+	while (!wait_event_timeout(pool->quiet, kws_pool_drained(pool),
+				   msecs_to_jiffies(KWS_DRAIN_POLL_MS))) {
+		if (!reported && kws_stall_due(since)) {
+			pr_warn("kws: %ps has been draining pool %s for %lu s\n", caller, pool->name,
+				(jiffies - since) / HZ);
+			kws_report_workers(pool);
+			reported = true;
+		}
+		/* The notifier has ended the block, or the watchdog may have. */
+		kws_block_begin(worker);
 	}
 	kws_block_end(worker);
+}
+
+void kws_pool_drain(struct kws_pool *pool)
+{
+	kws_pool_drain_for(pool, (void *)_RET_IP_);
 }
 EXPORT_SYMBOL_GPL(kws_pool_drain);

@@ -11,9 +11,7 @@
 #include <linux/freezer.h>
 #include <linux/kthread.h>
 
-#include "drain.h"
-#include "freeze.h"
-#include "queue.h"
+#include "control.h"
 
 static struct task_struct *kws_freezer_task;
 
@@ -21,29 +19,8 @@ static DEFINE_MUTEX(kws_freezer_lock);
 static LIST_HEAD(kws_freezable_pools);	/* kws_freezer_lock */
 static bool kws_frozen;			/* kws_freezer_lock */
 
-static void kws_unpark(struct kws_pool *pool)
-{
-	struct kws_job *job;
-
-	kws_pool_pin(pool);
-	/* Not kws_inbox_empty(), which misses the jobs that a canceller is sorting. */
-	while (!READ_ONCE(pool->frozen) && (job = kws_inbox_take(&pool->parked, NULL))) {
-		kws_queue_inbox(pool, job);
-		cond_resched();
-	}
-	kws_pool_unpin(pool);
-}
-
-void kws_park(struct kws_pool *pool, struct kws_job *job)
-{
-	/* Fully ordered: the thaw sees the job, or this sees the thaw. See kws_set_frozen(). */
-	kws_inbox_add(&pool->parked, job);
-	if (!READ_ONCE(pool->frozen))
-		kws_unpark(pool);
-}
-
-/* Returns true if every freezable pool is quiet. */
-static bool kws_set_frozen(bool frozen)
+/* Returns true if every freezable pool is quiet. With @blame, logs those that are not. */
+static bool kws_set_frozen(bool frozen, bool blame)
 {
 	struct kws_pool *pool;
 	bool quiet = true;
@@ -51,14 +28,36 @@ static bool kws_set_frozen(bool frozen)
 	mutex_lock(&kws_freezer_lock);
 	kws_frozen = frozen;
 	list_for_each_entry(pool, &kws_freezable_pools, freezer_node) {
-		/* Pairs with kws_pool_pin() and with kws_park(); see freeze.litmus. */
+		/* Pairs with kws_pool_pin() and with kws_park_if_frozen(); see freeze.litmus. */
 		smp_store_mb(pool->frozen, frozen);
-		if (!frozen)
-			kws_unpark(pool);
-		quiet &= kws_pool_quiet(pool, false);
+		if (!frozen) {
+			kws_recheck(pool, NULL);
+		} else if (!kws_pool_quiet(pool, false)) {
+			quiet = false;
+			if (blame) {
+				pr_warn("kws: pool %s did not freeze\n", pool->name);
+				kws_report_workers(pool);
+			}
+		}
 	}
 	mutex_unlock(&kws_freezer_lock);
 	return quiet;
+}
+
+static void kws_freeze(void)
+{
+	unsigned long blame_at = jiffies + msecs_to_jiffies(KWS_FREEZE_BLAME_MS);
+
+	/* This polls because nothing tells a thread that the freezer has given up. */
+	while (!kws_set_frozen(true, false)) {
+		if (!freezing(current)) {
+			kws_set_frozen(true, time_after(jiffies, blame_at));
+			break;
+		}
+		usleep_range(1000, 2000);
+	}
+	kthread_freezable_should_stop(NULL);
+	kws_set_frozen(false, false);
 }
 
 static int kws_freezer(void *unused)
@@ -74,12 +73,7 @@ static int kws_freezer(void *unused)
 			continue;
 		}
 		__set_current_state(TASK_RUNNING);
-
-		/* This polls because nothing tells a thread that the freezer has given up. */
-		while (!kws_set_frozen(true) && freezing(current))
-			usleep_range(1000, 2000);
-		kthread_freezable_should_stop(NULL);
-		kws_set_frozen(false);
+		kws_freeze();
 	}
 	__set_current_state(TASK_RUNNING);
 	return 0;

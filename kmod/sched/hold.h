@@ -12,7 +12,7 @@
 
 #include <linux/hash.h>
 
-#include "worker.h"
+#include "callback.h"
 
 struct kws_hold {
 #ifdef CONFIG_LOCKDEP
@@ -59,17 +59,6 @@ static inline u64 kws_lineage_bits(const struct lockdep_map *map)
 	return BIT_ULL(hash % 64) | BIT_ULL(hash / 64 % 64) | BIT_ULL(hash / 4096);
 }
 
-/* What a child started from here inherits. @worker is the current one, or NULL. */
-static inline struct kws_lineage kws_lineage(const struct kws_worker *worker)
-{
-	struct kws_lineage lineage = { worker ? worker->lineage.bits : 0 };
-	const struct kws_hold *hold;
-
-	for (hold = worker ? worker->holds : NULL; hold; hold = hold->outer)
-		lineage.bits |= kws_lineage_bits(&hold->map);
-	return lineage;
-}
-
 static inline void kws_hold_wait(struct lockdep_map *map)
 {
 	struct kws_worker *worker = kws_current_worker();
@@ -87,11 +76,6 @@ static inline void kws_hold_begin(struct kws_worker *worker, struct kws_hold *ho
 				  struct lockdep_map *map) { }
 static inline void kws_hold_end(struct kws_worker *worker, struct kws_hold *hold) { }
 static inline void kws_hold_wait(struct lockdep_map *map) { }
-
-static inline struct kws_lineage kws_lineage(const struct kws_worker *worker)
-{
-	return (struct kws_lineage){};
-}
 
 #endif /* CONFIG_LOCKDEP */
 #endif /* KWS_SCHED_HOLD_H */

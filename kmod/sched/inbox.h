@@ -1,14 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * An inbox takes jobs from everyone who cannot push to a deque.
+ * An inbox is a queue of jobs, oldest first. Every call works in any context, together with any
+ * other. A job passes three places:
  *
- *                                  | context      | runs together with
- *   add, empty                     | any          | everything, lock-free
- *   all others                     | task, sleeps | each other, under the lock
+ *   arrivals   an llist, newest first           add: lock-free
+ *   backlog    a list, oldest first             sort, refill, remove: under the lock
+ *   front      a small ring with the oldest     take: lock-free
  *
- * Jobs arrive on an llist, newest first. Sorting moves them to the backlog, which is oldest first
- * and can be unlinked from the middle. A job that is being moved is out of sight for a moment, so
- * whoever sorts or takes calls kws_notify() afterwards if anything is left.
+ * So the lock is taken once for many jobs, yet a job can be removed from anywhere: a sort and a
+ * recall of the front put them all on the backlog. A job that is being moved is out of sight of
+ * kws_inbox_empty(), so whoever has taken the lock acts as a submitter afterwards.
  */
 #ifndef KWS_SCHED_INBOX_H
 #define KWS_SCHED_INBOX_H
@@ -17,14 +18,19 @@
 #include <kws/job.h>
 #include <linux/spinlock.h>
 
+#include "tuning.h"
+
 struct kws_inbox {
 	struct llist_head arrivals;
+	unsigned int nr_arrivals;	/* unprotected: about how many, since the last sort */
 
-	spinlock_t lock ____cacheline_aligned_in_smp;
-	struct llist_node *unsorted;	/* lock: the arrivals that a sort has yet to move */
-	struct list_head sorted;	/* lock: those that it has moved */
+	/* The front's jobs are at the indices [head, tail). */
+	unsigned long head ____cacheline_aligned_in_smp;	/* only advanced, atomically */
+	unsigned long tail;		/* lock; read without it */
+	unsigned long listed;		/* lock: the jobs on @backlog; read without it */
+	raw_spinlock_t lock;
 	struct list_head backlog;	/* lock */
-	unsigned long listed;		/* lock: the jobs on those two lists; read without it */
+	struct kws_job *front[KWS_FRONT_JOBS];	/* lock; read without it */
 };
 
 /* Which jobs a waiter may run. */
@@ -35,32 +41,64 @@ struct kws_filter {
 
 void kws_inbox_init(struct kws_inbox *inbox);
 void kws_inbox_sort(struct kws_inbox *inbox);
-struct kws_job *kws_inbox_take(struct kws_inbox *inbox, struct kws_deque *deque);
+void kws_inbox_refill(struct kws_inbox *inbox);
+bool kws_inbox_remove(struct kws_inbox *inbox, struct kws_job *job);
 struct kws_job *kws_inbox_take_below(struct kws_inbox *inbox, struct kws_deque *deque,
 				     const struct kws_filter *filter, unsigned long limit);
 unsigned long kws_inbox_size(struct kws_inbox *inbox);
-bool kws_inbox_remove(struct kws_job *job);
 
-/*
- * Fully ordered. Returns true if no other arrival was waiting. This is llist_add(), which older
- * kernels do not inline.
- */
+/* Fully ordered. Returns true if no other arrival was waiting. */
 static __always_inline bool kws_inbox_add(struct kws_inbox *inbox, struct kws_job *job)
 {
 	struct llist_node *first = READ_ONCE(inbox->arrivals.first);
+	unsigned int count = READ_ONCE(inbox->nr_arrivals) + 1;
 
+	WRITE_ONCE(inbox->nr_arrivals, count);
+	/* This is llist_add(), which older kernels do not inline. */
 	do {
 		job->arrival.next = first;
 	} while (!try_cmpxchg(&inbox->arrivals.first, &first, &job->arrival));
+	/* Or a cancel from an interrupt could have a million jobs to sort. */
+	if (unlikely(count >= KWS_STRIDE_JOBS))
+		kws_inbox_sort(inbox);
 	return !first;
+}
+
+/* Returns the oldest job, or NULL if the front is empty. */
+static __always_inline struct kws_job *kws_inbox_take(struct kws_inbox *inbox)
+{
+	unsigned long head = READ_ONCE(inbox->head);
+
+	/* Pairs with the release in kws_inbox_refill(). See push-steal.litmus. */
+	while ((long)(smp_load_acquire(&inbox->tail) - head) > 0) {
+		struct kws_job *job = READ_ONCE(inbox->front[head % KWS_FRONT_JOBS]);
+
+		/* Keeps that read before the slot's reuse by a refill. See slot-reuse.litmus. */
+		if (likely(try_cmpxchg(&inbox->head, &head, head + 1)))
+			return job;
+	}
+	return NULL;
 }
 
 static inline bool kws_inbox_empty(const struct kws_inbox *inbox)
 {
-	return llist_empty(&inbox->arrivals) && !READ_ONCE(inbox->listed);
+	return (long)(READ_ONCE(inbox->tail) - READ_ONCE(inbox->head)) <= 0 &&
+	       !READ_ONCE(inbox->listed) && llist_empty(&inbox->arrivals);
 }
 
-/* The caller keeps @job from starting, which keeps all its ancestors alive. */
+/* Also sees the jobs that are being moved. */
+static inline bool kws_inbox_surely_empty(struct kws_inbox *inbox)
+{
+	unsigned long flags;
+	bool empty;
+
+	raw_spin_lock_irqsave(&inbox->lock, flags);
+	empty = kws_inbox_empty(inbox);
+	raw_spin_unlock_irqrestore(&inbox->lock, flags);
+	return empty;
+}
+
+/* The caller keeps @job from starting or ending, which keeps all its ancestors alive. */
 static inline bool kws_filter_match(const struct kws_filter *filter, const struct kws_job *job)
 {
 	if (filter->children_only)

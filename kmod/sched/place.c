@@ -10,9 +10,7 @@
 #include <linux/cpuhotplug.h>
 #include <linux/sched/isolation.h>
 
-#include "place.h"
-#include "spare.h"
-#include "wake.h"
+#include "control.h"
 
 static enum cpuhp_state kws_hotplug_state;
 
@@ -26,56 +24,13 @@ static void kws_housekeeping(struct cpumask *mask)
 	rcu_read_unlock();
 }
 
-static bool kws_cpu_usable(const struct kws_pool *pool, int cpu)
-{
-	return cpumask_test_cpu(cpu, pool->wanted) && cpumask_test_cpu(cpu, pool->online);
-}
-
-static const struct cpumask *kws_crew_cpus(const struct kws_crew *crew)
-{
-	lockdep_assert_held(&crew->pool->mutex);
-	return kws_cpu_usable(crew->pool, crew->cpu) ? cpumask_of(crew->cpu) : crew->pool->refuge;
-}
-
-void kws_place_worker(struct kws_worker *worker)
-{
-	const struct cpumask *cpus = kws_crew_cpus(worker->crew);
-	struct kws_pool *pool = worker->pool;
-
-	/* This fails only for a CPU on its way out, whose hotplug callback comes next. */
-	set_cpus_allowed_ptr(worker->task, cpus);
-	WRITE_ONCE(worker->nr_cpus, cpumask_weight(cpus));
-	if (pool->flags & KWS_POOL_FIFO)
-		sched_set_fifo_low(worker->task);
-	else
-		sched_set_normal(worker->task, pool->nice);
-}
-
-/*
- * On the worker's own thread. The scheduler widens the mask of a thread that it pushes off a dying
- * CPU, and if that CPU stays after all, no hotplug callback says so. The mutex's holder may be
- * waiting for memory, so the worker does not wait for it; it will check again.
- */
-void kws_place_return(struct kws_worker *worker)
-{
-	struct kws_pool *pool = worker->pool;
-	const struct cpumask *cpus;
-
-	if (!mutex_trylock(&pool->mutex))
-		return;
-	cpus = kws_crew_cpus(worker->crew);
-	if (cpumask_intersects(cpus, cpu_active_mask))
-		set_cpus_allowed_ptr(current, cpus);
-	mutex_unlock(&pool->mutex);
-}
-
 static void kws_place_refuge(struct kws_pool *pool)
 {
-	if (cpumask_and(pool->refuge, pool->wanted, pool->online))
+	if (cpumask_and(&pool->refuge, &pool->wanted, &pool->online))
 		return;
-	kws_housekeeping(pool->refuge);
-	if (!cpumask_and(pool->refuge, pool->refuge, pool->online))
-		cpumask_copy(pool->refuge, pool->online);
+	kws_housekeeping(&pool->refuge);
+	if (!cpumask_and(&pool->refuge, &pool->refuge, &pool->online))
+		cpumask_copy(&pool->refuge, &pool->online);
 }
 
 static bool kws_crew_fit(const struct kws_crew *crew)
@@ -144,7 +99,7 @@ static int kws_cpu_changed(unsigned int cpu, struct hlist_node *node, bool onlin
 	struct kws_pool *pool = hlist_entry(node, struct kws_pool, hotplug_node);
 
 	mutex_lock(&pool->mutex);
-	assign_bit(cpu, cpumask_bits(pool->online), online);
+	assign_bit(cpu, cpumask_bits(&pool->online), online);
 	/* The pool works without this CPU, which is no reason to keep it from everyone else. */
 	if (kws_cpu_usable(pool, cpu) && kws_crew_staff(pool, cpu))
 		pr_warn("kws: pool %s cannot start a worker on CPU %u\n", pool->name, cpu);
@@ -170,7 +125,7 @@ static int kws_place_staff(struct kws_pool *pool, const struct cpumask *cpus)
 {
 	int cpu, err;
 
-	for_each_cpu_and(cpu, cpus, pool->online) {
+	for_each_cpu_and(cpu, cpus, &pool->online) {
 		err = kws_crew_staff(pool, cpu);
 		if (err)
 			return err;
@@ -178,7 +133,8 @@ static int kws_place_staff(struct kws_pool *pool, const struct cpumask *cpus)
 	return pool->nr_crews ? 0 : kws_crew_staff(pool, cpumask_first(cpus));
 }
 
-static int kws_place_apply(struct kws_pool *pool, const struct kws_pool_attrs *attrs)
+/* Under the CPU hotplug lock. @attrs has been checked, and has its defaults but for the CPUs. */
+int kws_place_apply(struct kws_pool *pool, const struct kws_pool_attrs *attrs)
 {
 	unsigned int max_workers;
 	cpumask_var_t cpus;
@@ -200,7 +156,7 @@ static int kws_place_apply(struct kws_pool *pool, const struct kws_pool_attrs *a
 	}
 	WRITE_ONCE(pool->max_workers, err ? max_workers : attrs->max_workers);
 	if (!err) {
-		cpumask_copy(pool->wanted, cpus);
+		cpumask_copy(&pool->wanted, cpus);
 		WRITE_ONCE(pool->flags, attrs->flags);
 		pool->nice = attrs->nice;
 		kws_place_crews(pool);
@@ -210,7 +166,6 @@ static int kws_place_apply(struct kws_pool *pool, const struct kws_pool_attrs *a
 	return err;
 }
 
-/* @attrs has been checked, and its defaults filled in but for the CPUs. */
 int kws_place_start(struct kws_pool *pool, const struct kws_pool_attrs *attrs)
 {
 	int err;
@@ -223,22 +178,12 @@ int kws_place_start(struct kws_pool *pool, const struct kws_pool_attrs *attrs)
 		return err;
 
 	cpus_read_lock();
-	cpumask_copy(pool->online, cpu_online_mask);
+	cpumask_copy(&pool->online, cpu_online_mask);
 	kws_place_refuge(pool);
 	err = kws_place_apply(pool, attrs);
 	cpus_read_unlock();
 	if (err)
 		kws_place_stop(pool);
-	return err;
-}
-
-int kws_place_change(struct kws_pool *pool, const struct kws_pool_attrs *attrs)
-{
-	int err;
-
-	cpus_read_lock();
-	err = kws_place_apply(pool, attrs);
-	cpus_read_unlock();
 	return err;
 }
 

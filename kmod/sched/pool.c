@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A pool's life, from kws_pool_create() to kws_pool_destroy(). */
 
-#include "block.h"
-#include "drain.h"
-#include "freeze.h"
-#include "place.h"
+#include <linux/cpu.h>
+
+#include "callback.h"
+#include "control.h"
 #include "pool.h"
-#include "spare.h"
-#include "watchdog.h"
-#include "worker.h"
 
 #define KWS_POOL_FIXED	(KWS_POOL_RECLAIM | KWS_POOL_FREEZABLE)
 #define KWS_POOL_VICTIMS	(KWS_POOL_STEAL_RANDOM | KWS_POOL_STEAL_LOCAL)
@@ -34,65 +31,66 @@ static int kws_attrs_resolve(struct kws_pool_attrs *attrs, const struct kws_pool
 	return 0;
 }
 
+static void kws_pool_release(struct rcu_head *rcu)
+{
+	struct kws_pool *pool = container_of(rcu, struct kws_pool, rcu);
+	struct kws_crew *crew;
+	unsigned int i;
+
+	kws_for_each_crew(crew, i, pool)
+		kfree(crew);
+	free_percpu(pool->cpu);
+	kvfree(pool);
+}
+
 /* Nothing is queued or running, and no hotplug callback can come. */
 static void kws_pool_free(struct kws_pool *pool)
 {
 	struct kws_crew *crew;
 	unsigned int i;
 
-	/* A submitter whose job has run may still be in kws_wake(), with preemption off. */
-	synchronize_rcu();
+	/*
+	 * Whoever saw a job before it ran may still be waking a worker, or starting the watchdog.
+	 * Whoever enters the pool after this finds no job, and so does neither.
+	 */
+	kws_pool_await_submitters(pool);
 	WRITE_ONCE(pool->dead, true);
 	timer_delete_sync(&pool->watchdog);
-	/* Its function may still be ending on the CPU that the timer was moved from. */
-	synchronize_rcu();
-	/* That submitter may have woken a worker, which finds nothing. */
-	wait_event(pool->quiet, !kws_pool_nr_pins(pool));
-
 	kws_for_each_crew(crew, i, pool)
 		kws_crew_disband(crew);
-	kws_for_each_crew(crew, i, pool)
-		kfree(crew);
-
 	lockdep_unregister_key(&pool->key);
-	free_cpumask_var(pool->wakeable);
-	free_cpumask_var(pool->wanted);
-	free_cpumask_var(pool->online);
-	free_cpumask_var(pool->refuge);
-	free_percpu(pool->writes);
-	kfree(pool->home);
-	kfree(pool->crew_of);
-	kfree(pool->crews);
-	kfree(pool);
+	/* A cancel that found its item pending a moment ago may still be looking for it here. */
+	call_rcu(&pool->rcu, kws_pool_release);
 }
 
 static struct kws_pool *kws_pool_alloc(const char *name)
 {
-	struct kws_pool *pool = kzalloc(sizeof(*pool), GFP_KERNEL);
+	unsigned int routes = roundup_pow_of_two(KWS_ROUTE_SLOTS * nr_cpu_ids);
+	struct kws_pool *pool;
 
+	pool = kvzalloc(struct_size(pool, tables, 3 * nr_cpu_ids + routes), GFP_KERNEL);
 	if (!pool)
 		return NULL;
+	pool->cpu = alloc_percpu(struct kws_pool_cpu);
+	if (!pool->cpu) {
+		kvfree(pool);
+		return NULL;
+	}
+	pool->home = pool->tables;
+	pool->crew_of = pool->home + nr_cpu_ids;
+	pool->crews = pool->crew_of + nr_cpu_ids;
+	pool->routes = pool->crews + nr_cpu_ids;
+	pool->route_mask = routes - 1;
 	strscpy(pool->name, name, sizeof(pool->name));
 	init_waitqueue_head(&pool->quiet);
 	mutex_init(&pool->change_lock);
 	mutex_init(&pool->mutex);
 	kws_inbox_init(&pool->parked);
-	kws_watchdog_init(pool);
+	atomic_set(&pool->demand, KWS_DEMAND_UNWATCHED);
+	timer_setup(&pool->watchdog, kws_watchdog, TIMER_PINNED);
 	lockdep_register_key(&pool->key);
 	lockdep_init_map(&pool->map, "(kws_pool)", &pool->key, 0);
-
-	pool->home = kcalloc(nr_cpu_ids, sizeof(*pool->home), GFP_KERNEL);
-	pool->crew_of = kcalloc(nr_cpu_ids, sizeof(*pool->crew_of), GFP_KERNEL);
-	pool->crews = kcalloc(nr_cpu_ids, sizeof(*pool->crews), GFP_KERNEL);
-	pool->writes = alloc_percpu(unsigned long);
-	if (pool->home && pool->crew_of && pool->crews && pool->writes &&
-	    zalloc_cpumask_var(&pool->wakeable, GFP_KERNEL) &&
-	    zalloc_cpumask_var(&pool->wanted, GFP_KERNEL) &&
-	    zalloc_cpumask_var(&pool->online, GFP_KERNEL) &&
-	    zalloc_cpumask_var(&pool->refuge, GFP_KERNEL))
-		return pool;
-	kws_pool_free(pool);
-	return NULL;
+	return pool;
 }
 
 static void kws_pool_teardown(struct kws_pool *pool)
@@ -142,25 +140,20 @@ struct kws_pool *kws_pool_create(const char *name, const struct kws_pool_attrs *
 }
 EXPORT_SYMBOL_GPL(kws_pool_create);
 
-/* @attrs points to @cpus afterwards. */
-void kws_pool_get_attrs(struct kws_pool *pool, struct kws_pool_attrs *attrs, struct cpumask *cpus)
-{
-	mutex_lock(&pool->mutex);
-	cpumask_copy(cpus, pool->wanted);
-	*attrs = (struct kws_pool_attrs){ cpus, pool->flags, pool->max_workers, pool->nice };
-	mutex_unlock(&pool->mutex);
-}
-
 int kws_pool_change(struct kws_pool *pool, const struct kws_pool_attrs *given)
 {
 	unsigned int fixed = READ_ONCE(pool->flags) & KWS_POOL_FIXED;
 	struct kws_pool_attrs attrs;
+	int err;
 
 	lockdep_assert_held(&pool->change_lock);
 	if (kws_attrs_resolve(&attrs, given) || (attrs.flags & KWS_POOL_FIXED & ~fixed))
 		return -EINVAL;
 	attrs.flags |= fixed;
-	return kws_place_change(pool, &attrs);
+	cpus_read_lock();
+	err = kws_place_apply(pool, &attrs);
+	cpus_read_unlock();
+	return err;
 }
 
 int kws_pool_set_attrs(struct kws_pool *pool, const struct kws_pool_attrs *attrs)
@@ -187,7 +180,7 @@ void kws_pool_destroy(struct kws_pool *pool)
 
 	/* A timer that expires after the drain may run a callback, which may arm it again. */
 	do {
-		kws_pool_drain(pool);
+		kws_pool_drain_for(pool, (void *)_RET_IP_);
 		/* Before the read of nr_armed. Pairs with kws_pool_unpin(). */
 		active = atomic64_read_acquire(&pool->active);
 		/* It would submit to freed memory, so the pool stays. See kws_delayed_move(). */
@@ -199,46 +192,8 @@ void kws_pool_destroy(struct kws_pool *pool)
 }
 EXPORT_SYMBOL_GPL(kws_pool_destroy);
 
-unsigned int kws_pool_concurrency(const struct kws_pool *pool)
-{
-	return READ_ONCE(pool->nr_enabled);
-}
-EXPORT_SYMBOL_GPL(kws_pool_concurrency);
-
-unsigned int kws_pool_max_workers(const struct kws_pool *pool)
-{
-	return READ_ONCE(pool->max_workers);
-}
-EXPORT_SYMBOL_GPL(kws_pool_max_workers);
-
-int kws_sched_init(void)
-{
-	int err;
-
-	kws_block_init();
-	err = kws_spare_init();
-	if (err)
-		return err;
-	err = kws_place_init();
-	if (err)
-		goto exit_spare;
-	err = kws_freezer_init();
-	if (err)
-		goto exit_place;
-	kws_system_pool = kws_pool_create("system", NULL);
-	err = PTR_ERR_OR_ZERO(kws_system_pool);
-	if (!err)
-		return 0;
-
-	kws_freezer_exit();
-exit_place:
-	kws_place_exit();
-exit_spare:
-	kws_spare_exit();
-	return err;
-}
-
-void kws_sched_exit(void)
+/* The module is going. */
+void kws_pools_exit(void)
 {
 	struct kws_pool *pool;
 
@@ -250,7 +205,4 @@ void kws_sched_exit(void)
 	}
 	kws_pool_drain(kws_system_pool);
 	kws_pool_teardown(kws_system_pool);
-	kws_freezer_exit();
-	kws_place_exit();
-	kws_spare_exit();
 }

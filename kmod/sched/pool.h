@@ -13,10 +13,7 @@ extern struct list_head kws_pools;	/* kws_pools_lock, which comes before pool->m
 enum { KWS_POOL_MADE, KWS_POOL_GOING };
 extern struct blocking_notifier_head kws_pool_events;
 
-void kws_pool_get_attrs(struct kws_pool *pool, struct kws_pool_attrs *attrs, struct cpumask *cpus);
 int kws_pool_change(struct kws_pool *pool, const struct kws_pool_attrs *given);
-
-int kws_sched_init(void);
-void kws_sched_exit(void);
+void kws_pools_exit(void);
 
 #endif /* KWS_SCHED_POOL_H */

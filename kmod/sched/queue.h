@@ -1,37 +1,54 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Putting a job into a pool, and taking one back. */
+/*
+ * Where a job goes. A worker's children go to its deque, and start newest first. Roots, and all
+ * that comes from outside the pool, go to an inbox, and start oldest first.
+ *
+ * A job may have run, and been freed, by the time that one of these calls returns.
+ */
 #ifndef KWS_SCHED_QUEUE_H
 #define KWS_SCHED_QUEUE_H
 
 #include <linux/sched/rt.h>
 
+#include "crew.h"
+#include "pin.h"
 #include "trace.h"
-#include "wake.h"
 
 void kws_queue_full(struct kws_worker *worker, struct kws_job *job);
-void kws_queue_on(struct kws_pool *pool, int cpu, struct kws_job *job);
-unsigned long kws_evict(struct kws_pool *pool);
-bool kws_unqueue(struct kws_pool *pool, struct kws_job *job);
+struct kws_crew *kws_reroute(struct kws_crew **route, struct kws_crew *home);
+void kws_queue_root(struct kws_pool *pool, struct kws_job *job);
+bool kws_unqueue(struct kws_crew *crew, struct kws_job *job);
 
-static __always_inline void kws_queue_inbox(struct kws_pool *pool, struct kws_job *job)
+/*
+ * The crew whose inbox the caller submits to: that of its CPU, as a rule. But a task that has
+ * migrated would have jobs in two inboxes, where the newer could take every thread and wait for the
+ * older. So a task stays with an inbox until that is empty. With preemption off.
+ */
+static __always_inline struct kws_crew *kws_route(struct kws_pool *pool)
 {
-	struct kws_crew *crew;
-	bool alone;
+	struct kws_crew *home = kws_home(pool, smp_processor_id()), **route;
 
-	trace_kws_submit(pool, job);
-	preempt_disable();
-	crew = kws_home(pool, smp_processor_id());
-	/*
-	 * The add is the full barrier of kws_notify(). Pairs with kws_recheck(). See inbox.litmus.
-	 */
-	alone = kws_inbox_add(&crew->inbox, job);
+	if (!in_task() || is_percpu_thread())
+		return home;
+	route = &pool->routes[current->pid & pool->route_mask];
+	return likely(READ_ONCE(*route) == home) ? home : kws_reroute(route, home);
+}
+
+/* Any context; the caller has entered the pool. With @named, the caller has asked for this CPU. */
+static __always_inline void kws_queue_inbox(struct kws_crew *crew, struct kws_job *job, bool named)
+{
+	struct kws_pool *pool = crew->pool;
+	/* The add is the full barrier of kws_notify(). Pairs with kws_recheck(); inbox.litmus. */
+	bool alone = kws_inbox_add(&crew->inbox, job);
+
 	/*
 	 * A lone job starts soonest on this CPU, without an IPI, unless a real-time task keeps it.
 	 * A series is better off elsewhere.
 	 */
 	if (unlikely(atomic_read(&pool->demand) > 0))
-		kws_wake(pool, alone && !rt_task(current) ? crew : NULL);
-	preempt_enable();
+		kws_wake(pool, named || (alone && !rt_task(current)) ? crew : NULL);
+	else if (unlikely(alone && READ_ONCE(crew->vacant) && !kws_nr_searching(pool)))
+		kws_wake_crew(crew);
 }
 
 /* @worker is the current one. */
@@ -43,17 +60,15 @@ static __always_inline void kws_queue_local(struct kws_worker *worker, struct kw
 	kws_notify(worker->pool);
 }
 
-/*
- * Any context; never sleeps or fails. @worker is what kws_current_worker() returned. The job may
- * have run, and been freed, by the time this returns.
- */
-static __always_inline void kws_queue(struct kws_pool *pool, struct kws_worker *worker,
-				      struct kws_job *job)
+/* A root calls this before it starts. If true, it has been put aside and will be run again. */
+static __always_inline bool kws_park_if_frozen(struct kws_worker *worker, struct kws_job *job)
 {
-	if (worker && worker->pool == pool)
-		kws_queue_local(worker, job);
-	else
-		kws_queue_inbox(pool, job);
+	if (likely(!READ_ONCE(worker->pool->frozen)))
+		return false;
+	kws_inbox_add(&worker->pool->parked, job);
+	/* The thaw sees the job, or this sees the thaw. */
+	kws_recheck(worker->pool, NULL);
+	return true;
 }
 
 #endif /* KWS_SCHED_QUEUE_H */

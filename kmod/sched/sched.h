@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The scheduler's three objects: a pool has a crew for each of its CPUs, and a crew has workers.
- * One worker of a crew runs at a time; the others are idle, or blocked in a callback.
+ * docs/architecture.md has the layers, and the diagram of a worker's states.
  *
- * Lock order: pool->change_lock, CPU hotplug lock, pool->mutex, inbox->lock, runqueue lock,
+ * Lock order: pool->change_lock, CPU hotplug lock, pool->mutex, inbox->lock or a runqueue's lock,
  * crew->lock. A release and acquire that names no litmus test has the shape of handover.litmus.
  *
  * What protects a field:
@@ -34,47 +34,50 @@
 
 struct kws_hold;
 
+/* Written by kws_worker_set_state() alone. The last three are the busy states. */
+enum kws_state {
+	KWS_RETIRED,	/* not in its crew: new, or waiting for the manager to stop it */
+	KWS_IDLE,	/* on crew->idle */
+	KWS_RUNNING,	/* it has the claim to its CPU; or it has been woken, and is on its way */
+	KWS_OVERRUN,	/* it goes on computing, but has lost that claim */
+	KWS_BLOCKED,	/* asleep in a callback */
+	KWS_NR_STATES
+};
+
 /*
  * A worker's memory stays a worker's until the module goes, and is reused only after a grace
  * period. So a stale pointer to one may be followed, and then checked against @task, @pool or
- * @item.
+ * @item. Those three are zero in a stopped worker, and its successor clears all the rest.
  */
 struct kws_worker {
-	struct kws_deque deque;
-
-	struct task_struct *task ____cacheline_aligned_in_smp;	/* I+ NULL once stopped */
-	struct kws_pool *pool;		/* I+ NULL once stopped */
-	struct kws_crew *crew;		/* I */
-	unsigned long stack_end;	/* O */
-	struct hlist_node busy_node;	/* L, and RCU */
-
+	struct task_struct *task;	/* I+ */
+	struct kws_pool *pool;		/* I+ */
 	/* A: the work item whose callback is running, and flags. Defined by api/work.c. */
 	atomic_long_t item ____cacheline_aligned_in_smp;
+
 	struct kws_job *scope;		/* O  what the running callback is a descendant of */
+	struct kws_job *tree;		/* O+ the top ancestor of the forks that it is in, or NULL */
 	void *callback;			/* O+ for reports */
 	unsigned long started_at;	/* O+ jiffies, when the main loop began its job */
+	unsigned long runtime_at;	/* O+ kws_runtime() in that jiffy */
 	struct kws_stats stats;		/* O+ */
-
 	unsigned long pieces;		/* O+ of loops, which are progress without a job */
-	unsigned int nr_cpus;		/* M+ how many CPUs its thread was given */
-	unsigned int ticks;		/* O  jobs started by the main loop */
-	unsigned int streak;		/* O  @ticks when it last woke */
-	unsigned int next_visit;	/* O  the crew that the fairness check visits next */
 	u32 random;			/* O */
-	unsigned long visited_at;	/* O  jiffies */
 	unsigned long grow_failed_at;	/* O  jiffies */
 	struct kws_hold *holds;		/* O  for lockdep */
 	struct kws_lineage lineage;	/* O  likewise */
-
-	bool idle;			/* L+ on crew->idle */
-	bool blocked;			/* L+ busy, but not counted in crew->nr_running */
-	bool retired;			/* L+ waits for the manager to stop it */
-	bool searching;			/* O, or L while idle: counted in pool->demand */
-	bool on_duty;			/* O  submitters may rely on it to pass a wake-up on */
-	bool working;			/* O+ outside the idle loop */
+	bool working;			/* O+ it has pinned the pool, so any sleep is a callback's */
 	bool waiting;			/* O+ asleep in kws_wait() */
-	bool dig;			/* A  the watchdog asks that waiter to look everywhere */
+	bool nudged;			/* A  the watchdog asks it to look beyond its newest job */
 
+	struct kws_deque deque ____cacheline_aligned_in_smp;
+
+	enum kws_state state ____cacheline_aligned_in_smp;	/* L+ */
+	struct kws_crew *crew;		/* I */
+	unsigned long stack_end;	/* O */
+	unsigned int nr_cpus;		/* M+ how many CPUs its thread was given */
+	struct kws_job anchor;		/* I  the @scope of a root's callback; never queued */
+	struct hlist_node busy_node;	/* L, and RCU */
 	struct list_head idle_node;	/* L */
 	struct list_head node;		/* M  on crew->workers; later on the free list */
 	struct rcu_head rcu;
@@ -90,11 +93,14 @@ struct kws_crew {
 	raw_spinlock_t lock ____cacheline_aligned_in_smp;
 	struct hlist_head busy;		/* L, and RCU: only these have jobs in their deques */
 	struct list_head idle;		/* L  the most recent first */
-	unsigned int nr_running;	/* L+ busy and not blocked */
-	unsigned int nr_workers;	/* L+ not counting the retired */
+	unsigned int count[KWS_NR_STATES];	/* L+ of its workers, but not of the retired */
+	unsigned int nr_workers;	/* L+ the sum of those */
 	bool enabled;			/* M and L+ may start jobs */
-	bool wakeable;			/* L+ mirrored in pool->wakeable and pool->demand */
 	bool hiring;			/* L+ the manager owes it a worker */
+	/* L+ kws_crew_update() derives these three from the above. */
+	bool vacant;			/* nobody has the claim, and a worker can be had */
+	bool wakeable;			/* vacant, and nobody computes; mirrored in the pool */
+	bool crowded;			/* a worker that is between jobs must stand down */
 
 	struct kws_pool *pool;		/* I */
 	int cpu;			/* I */
@@ -105,8 +111,7 @@ struct kws_crew {
 	u64 past_runtime;		/* M  and their CPU time */
 	struct delayed_work manager;
 	struct irq_work kick;
-	unsigned long progress, pieces;	/* T */
-	unsigned long dug_at;		/* T  jiffies */
+	unsigned long moved_at;		/* T  jiffies: when it last started a job, or dug */
 
 	/* An unprotected hint: the crew that last stole from this one. */
 	struct kws_crew *thief ____cacheline_aligned_in_smp;
@@ -120,19 +125,28 @@ struct kws_crew {
 #define KWS_DEMAND_SEARCHER	(-(1 << 14))
 #define KWS_DEMAND_UNWATCHED	(1 << 30)
 
+/* Each CPU writes its own, with preemption off. */
+struct kws_pool_cpu {
+	unsigned int inside;		/* see kws_pool_enter() */
+	unsigned long writes;		/* see kws_count_shared() */
+};
+
 struct kws_pool {
 	/* A: read for every job that is queued, written only around sleeps and wake-ups. */
 	atomic_t demand;
 
-	/* A: busy workers and other movers of jobs below bit 32; how many there have been above. */
+	/* A: the workers that have pinned the pool below bit 32; how many have ever, above. */
 	atomic64_t active ____cacheline_aligned_in_smp;
 	atomic_t nr_armed;		/* A  delayed items whose timer is running */
-	atomic_t nr_detoured;		/* A  those that are due, but in another pool's queue */
+	atomic_t nr_held;		/* A  items that are due, but wait for a run elsewhere */
 	wait_queue_head_t quiet;	/* woken when the lower half of @active reaches 0 */
 
 	struct kws_crew **home ____cacheline_aligned_in_smp; /* M+ by CPU: whose inbox it uses */
 	struct kws_crew **crew_of;	/* M+ by CPU: its own crew, or NULL */
 	struct kws_crew **crews;	/* M+ in order of creation; only ever appended to */
+	struct kws_crew **routes;	/* A  by pid: see kws_route() */
+	unsigned int route_mask;	/* I */
+	struct kws_crew *neglected;	/* T+ a crew that the others serve too, or NULL */
 	unsigned int nr_crews;		/* M+ */
 	unsigned int nr_enabled;	/* M+ */
 	unsigned int flags;		/* M+ */
@@ -140,27 +154,34 @@ struct kws_pool {
 	int nice;			/* M */
 	bool frozen;			/* kws_freezer_lock; also read without it */
 	bool dead;			/* set once, by the destroyer, after its drain */
-	cpumask_var_t wakeable;		/* A */
-	unsigned long __percpu *writes;	/* I  see kws_count_shared() */
+	struct kws_pool_cpu __percpu *cpu;	/* I */
+
+	struct cpumask wakeable ____cacheline_aligned_in_smp;	/* A  by crew->wakeable */
 
 	struct mutex change_lock;	/* held from reading the attributes to setting them */
 	struct mutex mutex;		/* the attributes, and the crews' membership */
-	cpumask_var_t wanted;		/* M  the CPUs asked for */
-	cpumask_var_t online;		/* M  as the hotplug callbacks have reported */
-	cpumask_var_t refuge;		/* M  where workers run that cannot use their own CPU */
+	struct cpumask wanted;		/* M  the CPUs asked for */
+	struct cpumask online;		/* M  as the hotplug callbacks have reported */
+	struct cpumask refuge;		/* M  where workers run that cannot use their own CPU */
 	struct hlist_node hotplug_node;	/* the CPU hotplug lock */
 
 	struct timer_list watchdog;
+	unsigned long ticked_at;	/* T  jiffies */
+	unsigned long progress;		/* T  see kws_watch_progress() */
 	unsigned long progress_at;	/* T  jiffies */
+	unsigned int next_crew;		/* T  where the search for @neglected starts */
 	bool stall_reported;		/* T */
 
-	struct kws_inbox parked;	/* the roots that came up while @frozen */
+	struct kws_inbox parked;	/* roots that came up while @frozen; first after that */
 	struct list_head freezer_node;	/* kws_freezer_lock */
 
 	struct list_head node;		/* kws_pools_lock */
+	void *directory;		/* observe/sysfs.c's alone */
+	struct rcu_head rcu;
 	struct lock_class_key key;
 	struct lockdep_map map;
 	char name[KWS_POOL_NAME_MAX + 1];	/* I */
+	struct kws_crew *tables[];	/* @home, @crew_of, @crews and @routes point here */
 };
 
 static inline unsigned int kws_nr_crews(const struct kws_pool *pool)
@@ -186,10 +207,24 @@ static inline struct kws_crew *kws_home(const struct kws_pool *pool, int cpu)
 #define kws_for_each_busy(worker, crew) \
 	hlist_for_each_entry_rcu(worker, &(crew)->busy, busy_node, rcu_read_lock_any_held())
 
-/* True once the clock has ticked since @stamp, which may be arbitrarily old. */
-static inline bool kws_jiffy_passed(unsigned long stamp)
+/* Whether @cpu is one that the pool wants and can have. Under pool->mutex. */
+static inline bool kws_cpu_usable(const struct kws_pool *pool, int cpu)
 {
-	return jiffies - stamp;
+	return cpumask_test_cpu(cpu, &pool->wanted) && cpumask_test_cpu(cpu, &pool->online);
+}
+
+/* Where the crew's workers belong. */
+static inline const struct cpumask *kws_crew_cpus(const struct kws_crew *crew)
+{
+	lockdep_assert_held(&crew->pool->mutex);
+	return kws_cpu_usable(crew->pool, crew->cpu) ? cpumask_of(crew->cpu) : &crew->pool->refuge;
+}
+
+/* In nanoseconds, up to a tick behind. */
+static inline u64 kws_runtime(const struct task_struct *task)
+{
+	/* The kernel's scheduler may be adding to it. */
+	return data_race(task->se.sum_exec_runtime);
 }
 
 static inline void kws_count(unsigned long *counter)
@@ -197,16 +232,20 @@ static inline void kws_count(unsigned long *counter)
 	WRITE_ONCE(*counter, *counter + 1);
 }
 
+static inline void kws_stats_add(struct kws_stats *sum, const struct kws_stats *stats)
+{
+	sum->run += READ_ONCE(stats->run);
+	sum->steals += READ_ONCE(stats->steals);
+	sum->remote_steals += READ_ONCE(stats->remote_steals);
+	sum->failed_steals += READ_ONCE(stats->failed_steals);
+	sum->wakes += READ_ONCE(stats->wakes);
+	sum->growths += READ_ONCE(stats->growths);
+}
+
 /* Goes with the writes to pool->demand, ->active and ->wakeable, which all CPUs share. */
 static inline void kws_count_shared(struct kws_pool *pool, unsigned int writes)
 {
-	this_cpu_add(*pool->writes, writes);
-}
-
-static inline unsigned long kws_shared_writes(struct kws_pool *pool, int cpu)
-{
-	/* That CPU may be counting. */
-	return data_race(*per_cpu_ptr(pool->writes, cpu));
+	this_cpu_add(pool->cpu->writes, writes);
 }
 
 #endif /* KWS_SCHED_H */

@@ -6,10 +6,6 @@
 
 #include "steal.h"
 #include "trace.h"
-#include "wake.h"
-
-/* The most rounds that a worker searches before it sleeps. */
-#define KWS_SEARCH_ROUNDS	32U
 
 static void kws_note_steal(struct kws_worker *worker, struct kws_crew *victim)
 {
@@ -22,20 +18,17 @@ static void kws_note_steal(struct kws_worker *worker, struct kws_crew *victim)
 		WRITE_ONCE(victim->thief, crew);
 }
 
-/* Takes a batch from the inbox of @crew: one job to run, and the rest to the worker's deque. */
-struct kws_job *kws_collect(struct kws_worker *worker, struct kws_crew *crew)
+struct kws_job *kws_collect_slow(struct kws_worker *worker, struct kws_inbox *inbox)
 {
 	struct kws_job *job;
 
-	if (kws_inbox_empty(&crew->inbox))
-		return NULL;
-	job = kws_inbox_take(&crew->inbox, &worker->deque);
-	if (kws_deque_size(&worker->deque) > 0 || !kws_inbox_empty(&crew->inbox))
+	/* Others may take all that this has moved to the front. */
+	do {
+		kws_inbox_refill(inbox);
+		job = kws_inbox_take(inbox);
+	} while (!job && !kws_inbox_empty(inbox));
+	if (!kws_inbox_empty(inbox))
 		kws_notify(worker->pool);
-	if (job && crew != worker->crew) {
-		kws_note_steal(worker, crew);
-		trace_kws_steal(crew, NULL, job);
-	}
 	return job;
 }
 
@@ -67,15 +60,15 @@ struct kws_job *kws_take_oldest(struct kws_worker *worker)
 	return job;
 }
 
-/* Steals from any other worker of @crew, running or blocked. */
-struct kws_job *kws_steal_crew(struct kws_worker *worker, struct kws_crew *crew)
+/* Takes from any other worker of @crew. */
+struct kws_job *kws_steal_deques(struct kws_worker *worker, struct kws_crew *crew, bool blocked_only)
 {
-	struct kws_worker *victim;
 	struct kws_job *job = NULL;
+	struct kws_worker *victim;
 
 	rcu_read_lock_sched();
 	kws_for_each_busy(victim, crew) {
-		if (victim == worker)
+		if (victim == worker || (blocked_only && READ_ONCE(victim->state) != KWS_BLOCKED))
 			continue;
 		job = kws_steal_from(worker, victim);
 		if (job)
@@ -85,11 +78,20 @@ struct kws_job *kws_steal_crew(struct kws_worker *worker, struct kws_crew *crew)
 	return job;
 }
 
-static struct kws_job *kws_try_victim(struct kws_worker *worker, struct kws_crew *crew)
+/*
+ * Takes from the inbox of @crew, or else from its workers. A spare beside a long job is there for
+ * waiting work alone: with a part of a long loop it would only be in the way.
+ */
+struct kws_job *kws_steal_crew(struct kws_worker *worker, struct kws_crew *crew)
 {
-	struct kws_job *job = kws_collect(worker, crew) ?: kws_steal_crew(worker, crew);
+	struct kws_job *job = kws_collect(worker, &crew->inbox);
 
-	if (!job)
+	if (job && crew != worker->crew) {
+		kws_note_steal(worker, crew);
+		trace_kws_steal(crew, NULL, job);
+	}
+	job = job ?: kws_steal_deques(worker, crew, READ_ONCE(worker->crew->count[KWS_OVERRUN]));
+	if (!job && crew != worker->crew)
 		kws_count(&worker->stats.failed_steals);
 	return job;
 }
@@ -111,7 +113,7 @@ static struct kws_job *kws_steal_randomly(struct kws_worker *worker)
 	for (i = 0; !job && i < others; i++) {
 		struct kws_crew *crew = crews[kws_random_below(worker, others)];
 
-		job = kws_try_victim(worker, crew == worker->crew ? crews[others] : crew);
+		job = kws_steal_crew(worker, crew == worker->crew ? crews[others] : crew);
 	}
 	return job;
 }
@@ -138,7 +140,7 @@ static struct kws_job *kws_steal_locally(struct kws_worker *worker)
 
 	/* Work that has left the node is fetched back only when the node has none. */
 	if (thief && kws_distance(own->cpu, thief->cpu) < KWS_DISTANCES - 1)
-		job = kws_try_victim(worker, thief);
+		job = kws_steal_crew(worker, thief);
 	else
 		thief = NULL;
 	for (distance = 0; !job && distance < KWS_DISTANCES; distance++) {
@@ -147,7 +149,7 @@ static struct kws_job *kws_steal_locally(struct kws_worker *worker)
 
 			if (crew != own && crew != thief &&
 			    kws_distance(own->cpu, crew->cpu) == distance)
-				job = kws_try_victim(worker, crew);
+				job = kws_steal_crew(worker, crew);
 		}
 	}
 	return job;
@@ -155,8 +157,7 @@ static struct kws_job *kws_steal_locally(struct kws_worker *worker)
 
 static struct kws_job *kws_search_round(struct kws_worker *worker)
 {
-	struct kws_job *job = kws_steal_crew(worker, worker->crew) ?:
-			      kws_collect(worker, worker->crew);
+	struct kws_job *job = kws_steal_crew(worker, worker->crew);
 
 	if (job)
 		return job;
@@ -170,22 +171,41 @@ bool kws_may_spin(void)
 	return !need_resched() && single_task_running();
 }
 
-/*
- * Returns NULL when the worker should sleep. Random victims can miss a job; the look that follows
- * going idle cannot.
- */
-struct kws_job *kws_search(struct kws_worker *worker)
+static void kws_add_searchers(struct kws_pool *pool, int count)
 {
-	/* Spinning is earned by jobs run since the last sleep, so a trickle of them buys none. */
-	unsigned int rounds = min((worker->ticks - worker->streak - 1) / 2, KWS_SEARCH_ROUNDS);
+	atomic_add(count * KWS_DEMAND_SEARCHER, &pool->demand);
+	kws_count_shared(pool, 1);
+}
+
+/*
+ * Returns NULL when the worker should go idle. Random victims can miss a job; the look that follows
+ * going idle cannot. @jobs is how many the worker has run since it woke. It spins in proportion to
+ * that, so a pool that gets one job at a time spends no CPU time on spinning.
+ */
+struct kws_job *kws_search(struct kws_worker *worker, unsigned int jobs)
+{
+	unsigned int rounds = min(jobs / 2, KWS_SEARCH_ROUNDS);
+	struct kws_pool *pool = worker->pool;
 	struct kws_job *job;
 
-	if (!rounds && !worker->on_duty && !kws_has_work(worker->pool))
+	if (jobs == 1 && !kws_has_work(pool))
 		return NULL;
-	while (!(job = kws_search_round(worker))) {
-		if (!rounds-- || !kws_may_spin() || !kws_search_begin(worker))
-			break;
+	job = kws_search_round(worker);
+	if (job || !rounds || !kws_may_spin() ||
+	    2 * kws_nr_searching(pool) >= READ_ONCE(pool->nr_enabled))
+		return job;
+
+	/* Submitters wake nobody while there is a searcher, so a searcher must keep its CPU. */
+	preempt_disable();
+	kws_add_searchers(pool, 1);
+	do {
 		cpu_relax();
-	}
+		job = kws_search_round(worker);
+	} while (!job && --rounds && kws_may_spin());
+	kws_add_searchers(pool, -1);
+	/* This job may take long, so any other that came meanwhile needs somebody else. */
+	if (job)
+		kws_recheck(pool, NULL);
+	preempt_enable();
 	return job;
 }

@@ -4,21 +4,8 @@
  * meanwhile, and nothing else: any other job might need a lock that the waiter holds.
  */
 
-#include "block.h"
-#include "drain.h"
-#include "queue.h"
 #include "steal.h"
 #include "wait.h"
-#include "worker.h"
-
-/* How far back a waiter looks in each inbox, unless it has reason to dig. */
-#define KWS_WAIT_GLANCE		64
-/* How often it tries its thief before it sleeps. */
-#define KWS_WAIT_ROUNDS		256
-/* After this many jobs in one wait, it takes a fair turn every jiffy. */
-#define KWS_WAIT_LONG		1024
-/* Every so many of those turns are for other jobs than its own. */
-#define KWS_WAIT_STEP_ASIDE	32
 
 /* Any context. The latch may be freed as soon as it is set. */
 void kws_latch_set(struct kws_latch *latch)
@@ -63,21 +50,6 @@ void kws_latch_wait(struct kws_latch *latch)
 {
 	while (!kws_latch_is_set(latch))
 		kws_latch_sleep(kws_current_worker(), latch, TASK_UNINTERRUPTIBLE, NULL);
-}
-
-void kws_check_stack(const struct kws_worker *worker)
-{
-	WARN_ONCE(kws_stack_left(worker) < KWS_STACK_WARN,
-		  "kws: %ps recurses too deeply for the stack\n", worker->callback);
-}
-
-/* The current @worker, or NULL, is about to wait for @pool. */
-void kws_check_reclaim(const struct kws_worker *worker, const struct kws_pool *pool)
-{
-	WARN_ONCE(worker && (READ_ONCE(worker->pool->flags) & ~READ_ONCE(pool->flags) &
-			     KWS_POOL_RECLAIM),
-		  "kws: reclaim pool %s waits for %s, which is not one\n", worker->pool->name,
-		  pool->name);
 }
 
 static void kws_wait_pass_on(struct kws_worker *worker, struct kws_job *stranger)
@@ -132,15 +104,43 @@ static struct kws_job *kws_wait_scan(struct kws_worker *worker, const struct kws
 	return job;
 }
 
-/* Looks at every job in the pool. */
+/* Moves the oldest jobs of the crew's deques to its inbox. Returns the most that one has left. */
+static long kws_wait_evict(struct kws_crew *crew)
+{
+	struct kws_worker *victim;
+	struct kws_job *job;
+	long left = 0;
+
+	rcu_read_lock();
+	kws_for_each_busy(victim, crew) {
+		for (int n = 0; n < KWS_STRIDE_JOBS && kws_deque_size(&victim->deque) > 0; n++)
+			if (kws_deque_steal(&victim->deque, &job) == KWS_STEAL_OK)
+				kws_inbox_add(&crew->inbox, job);
+		left = max(left, kws_deque_size(&victim->deque));
+	}
+	rcu_read_unlock();
+	return left;
+}
+
+/*
+ * Looks at every job in the pool. This is the last resort of a waiter whose child lies in a queue
+ * that no thread is left to serve. A deque gives up only its ends, so all are emptied first.
+ */
 static struct kws_job *kws_wait_dig(struct kws_worker *worker, const struct kws_filter *filter)
 {
-	unsigned long rounds = ULONG_MAX;
+	struct kws_crew *crew;
+	unsigned int i;
 
-	do {
-		rounds = min(rounds - 1, kws_evict(worker->pool));
-		kws_notify(worker->pool);
-	} while (rounds);
+	kws_for_each_crew(crew, i, worker->pool) {
+		long left = LONG_MAX;
+
+		/* The owners may push for ever, so this ends with the jobs that it first saw. */
+		do {
+			left = min(left - KWS_STRIDE_JOBS, kws_wait_evict(crew));
+			kws_notify(worker->pool);
+			cond_resched();
+		} while (left > 0);
+	}
 	return kws_wait_scan(worker, filter, ULONG_MAX);
 }
 
@@ -150,7 +150,7 @@ static noinline struct kws_job *kws_wait_search(struct kws_worker *worker,
 						struct kws_latch *latch)
 {
 	unsigned int rounds = filter->children_only ? 0 : KWS_WAIT_ROUNDS;
-	struct kws_job *job = kws_wait_scan(worker, filter, KWS_WAIT_GLANCE);
+	struct kws_job *job = kws_wait_scan(worker, filter, KWS_GLANCE_JOBS);
 
 	while (!job && rounds-- && !kws_latch_is_set(latch)) {
 		job = kws_wait_steal(worker, latch);
@@ -167,80 +167,53 @@ static noinline struct kws_job *kws_wait_search(struct kws_worker *worker,
 		return job;
 
 	/* With no other worker busy, what the waiter lacks must be in a queue. */
-	if (READ_ONCE(worker->dig) || kws_pool_nr_pins(worker->pool) == 1) {
-		WRITE_ONCE(worker->dig, false);
+	if (lower_32_bits(atomic64_read(&worker->pool->active)) == 1) {
 		job = kws_wait_dig(worker, filter);
 		if (job)
 			return job;
 	}
 
 	/* If a child hangs, the child is the one for the hung task detector to name. */
+	WRITE_ONCE(worker->nudged, false);
 	WRITE_ONCE(worker->waiting, true);
-	kws_latch_sleep(worker, latch, TASK_IDLE, &worker->dig);
+	kws_latch_sleep(worker, latch, TASK_IDLE, &worker->nudged);
 	WRITE_ONCE(worker->waiting, false);
-	return NULL;
+	return kws_latch_is_set(latch) ? NULL : kws_wait_dig(worker, filter);
 }
 
-/* True if a job lies in an inbox, or behind another worker's long callback. */
-static bool kws_wait_neglects(const struct kws_worker *worker)
+/* Descendants that keep spawning must not starve older ones, in an inbox or in the deque. */
+static noinline struct kws_job *kws_wait_take_oldest(struct kws_worker *worker,
+						     const struct kws_filter *filter)
 {
-	struct kws_worker *other;
-	struct kws_crew *crew;
-	bool found = false;
-	unsigned int i;
+	struct kws_job *job = kws_take_oldest(worker);
 
-	rcu_read_lock_sched();
-	kws_for_each_crew(crew, i, worker->pool) {
-		found = !kws_inbox_empty(&crew->inbox);
-		kws_for_each_busy(other, crew)
-			found |= other != worker && kws_deque_size(&other->deque) > 0 &&
-				 jiffies - READ_ONCE(other->started_at) > KWS_WAIT_STEP_ASIDE;
-		if (found)
-			break;
+	WRITE_ONCE(worker->nudged, false);
+	if (job && !kws_filter_match(filter, job)) {
+		kws_wait_pass_on(worker, job);
+		job = NULL;
 	}
-	rcu_read_unlock_sched();
-	return found;
-}
-
-/*
- * Descendants that keep spawning must not starve older ones, nor the pool's other jobs. The waiter
- * may not run those, so it steps aside for a spare.
- */
-static noinline struct kws_job *kws_wait_fairly(struct kws_worker *worker,
-						const struct kws_filter *filter, unsigned int turn)
-{
-	struct kws_job *job;
-
-	worker->visited_at = jiffies;
-	if (turn % KWS_WAIT_STEP_ASIDE == 0 && kws_wait_neglects(worker)) {
-		kws_block_begin(worker);
-		schedule_timeout_idle(1);
-		kws_block_end(worker);
-		return kws_wait_scan(worker, filter, ULONG_MAX);
-	}
-	job = kws_take_oldest(worker);
-	if (!job || kws_filter_match(filter, job))
-		return job;
-	kws_wait_pass_on(worker, job);
-	return NULL;
+	if (job)
+		kws_run_nested(worker, job);
+	/* Where the crew can have a spare, that serves the inbox. */
+	return READ_ONCE(worker->crew->vacant) ? NULL : kws_wait_scan(worker, filter, ULONG_MAX);
 }
 
 /* Runs @scope, or jobs below it, until @latch is set. @worker is the current one, of their pool. */
 void kws_wait(struct kws_worker *worker, struct kws_job *scope, struct kws_latch *latch)
 {
 	struct kws_filter filter = { scope, kws_stack_left(worker) < KWS_STACK_HELP };
-	unsigned int jobs = 0, turns = 0;
+	unsigned long jobs = 0;
 
 	kws_check_stack(worker);
 	while (!kws_latch_is_set(latch)) {
 		struct kws_job *job = NULL;
 
-		if (++jobs > KWS_WAIT_LONG && kws_jiffy_passed(worker->visited_at))
-			job = kws_wait_fairly(worker, &filter, ++turns);
+		if (++jobs > KWS_LONG_WAIT_JOBS && READ_ONCE(worker->nudged))
+			job = kws_wait_take_oldest(worker, &filter);
 		job = job ?: kws_wait_take(worker, &filter);
 		job = job ?: kws_wait_search(worker, &filter, latch);
 		if (job)
-			kws_run_job(worker, job);
+			kws_run_nested(worker, job);
 		kws_cond_resched();
 	}
 }

@@ -1,175 +1,189 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A timer that runs only while jobs are queued, and looks after crews that make no progress:
+ * The pool's clock: a timer that runs only while jobs are queued. At each tick it
  *
- *  - a worker went to sleep and no notifier saw it;
- *  - the worker that was woken cannot get its CPU;
- *  - a waiter's child lies in a queue that nobody is free to serve.
- *
- * If none of that helps, it says which callback holds which worker.
+ *  - takes the claim to its CPU from a job that has computed for long, or sleeps unnoticed;
+ *  - gets waiting work a spare, on its own CPU or else on another;
+ *  - names a crew that cannot get to its jobs, for the other crews to serve;
+ *  - nudges workers to look beyond their newest job;
+ *  - says which callback holds which worker, if none of that helps.
  */
 
 #include <linux/moduleparam.h>
 
-#include "block.h"
-#include "wake.h"
-#include "watchdog.h"
-
-static unsigned int watchdog_ms = IS_ENABLED(CONFIG_PREEMPT_NOTIFIERS) ? 20 : 1;
-module_param(watchdog_ms, uint, 0644);
-MODULE_PARM_DESC(watchdog_ms, "How often a pool with queued work is checked for progress");
+#include "control.h"
+#include "pin.h"
 
 static unsigned int stall_seconds = 30;
 module_param(stall_seconds, uint, 0644);
 MODULE_PARM_DESC(stall_seconds, "How long a pool may be stuck before that is logged; 0: for ever");
 
-/* The caller owns the timer. With preemption off, no CPU goes offline. */
-static void kws_watchdog_queue(struct kws_pool *pool)
+/* Whether something that has been stuck from jiffy @since on should be logged. */
+bool kws_stall_due(unsigned long since)
 {
-	/* This CPU may be isolated. */
-	int cpu = READ_ONCE(kws_home(pool, smp_processor_id())->timer_cpu);
+	unsigned long limit = READ_ONCE(stall_seconds);
 
-	pool->watchdog.expires = jiffies + max(msecs_to_jiffies(READ_ONCE(watchdog_ms)), 1UL);
-	add_timer_on(&pool->watchdog, cpu_online(cpu) ? cpu : smp_processor_id());
+	return limit && (jiffies - since) / HZ >= limit;
 }
 
-void kws_watchdog_arm(struct kws_pool *pool)
-{
-	int demand = atomic_read(&pool->demand);
-
-	/* The winner owns the timer. Fully ordered; pairs with the release in kws_watchdog(). */
-	do {
-		if (kws_demand_watched(demand))
-			return;
-	} while (!atomic_try_cmpxchg(&pool->demand, &demand, demand - KWS_DEMAND_UNWATCHED));
-
-	kws_count_shared(pool, 1);
-	pool->progress_at = jiffies;
-	pool->stall_reported = false;
-	kws_watchdog_queue(pool);
-}
-
-/* A sum that changes when a worker starts a job or moves through a recursion. */
-static unsigned long kws_crew_progress(struct kws_crew *crew)
-{
-	struct kws_worker *worker;
-	unsigned long sum = 0;
-
-	kws_for_each_busy(worker, crew)
-		sum += 2 * READ_ONCE(worker->stats.run) + READ_ONCE(worker->deque.bottom);
-	return sum;
-}
-
-/* A long loop serves no queue, but is no stall. */
-static bool kws_crew_looping(struct kws_crew *crew)
-{
-	unsigned long before = crew->pieces;
-	struct kws_worker *worker;
-
-	crew->pieces = 0;
-	kws_for_each_busy(worker, crew)
-		crew->pieces += READ_ONCE(worker->pieces);
-	return crew->pieces != before;
-}
-
-/* The worker that makes progress may be a waiter itself, which runs nobody else's children. */
-static bool kws_crew_dig_due(struct kws_crew *crew)
-{
-	if (jiffies - crew->dug_at < HZ)
-		return false;
-	crew->dug_at = jiffies;
-	return READ_ONCE(crew->hiring) ||
-	       READ_ONCE(crew->nr_workers) >= READ_ONCE(crew->pool->max_workers);
-}
-
-static void kws_crew_rescue(struct kws_crew *crew, bool stuck)
-{
-	bool due = kws_crew_dig_due(crew);
-	struct kws_worker *worker;
-
-	kws_for_each_busy(worker, crew) {
-		struct task_struct *task = READ_ONCE(worker->task);
-
-		if (!task)
-			continue;
-		if (READ_ONCE(worker->waiting)) {
-			if (stuck || due) {
-				WRITE_ONCE(worker->dig, true);
-				wake_up_process(task);
-			}
-		} else if (READ_ONCE(worker->working) && !READ_ONCE(worker->blocked) &&
-			   !task_is_running(task)) {
-			kws_mark_blocked(worker, true);
-			stuck = true;
-		}
-	}
-	if (stuck)
-		kws_wake_crew(crew);
-}
-
-static void kws_report_stall(struct kws_pool *pool)
+/* Any context. */
+void kws_report_workers(struct kws_pool *pool)
 {
 	struct kws_worker *worker;
 	struct kws_crew *crew;
 	unsigned int i;
 
-	pr_warn("kws: pool %s has work and made no progress for %lu s\n", pool->name,
-		(jiffies - pool->progress_at) / HZ);
+	rcu_read_lock();
 	kws_for_each_crew(crew, i, pool) {
 		kws_for_each_busy(worker, crew) {
 			struct task_struct *task = READ_ONCE(worker->task);
+			void *callback = READ_ONCE(worker->callback);
 
-			if (task)
+			if (task && callback)
 				pr_warn("kws:   worker %d of CPU %d is %s in %ps\n", task->pid,
 					crew->cpu, task_is_running(task) ? "running" : "blocked",
-					READ_ONCE(worker->callback));
+					callback);
 		}
+	}
+	rcu_read_unlock();
+}
+
+/* The worker may move on meanwhile. Then a spare starts in vain, and the worker mends its state. */
+static void kws_watch_worker(struct kws_worker *worker, bool dig)
+{
+	struct task_struct *task = READ_ONCE(worker->task);
+	enum kws_state state = READ_ONCE(worker->state);
+	unsigned long used;
+
+	if (!task || !READ_ONCE(worker->working))
+		return;
+	if (READ_ONCE(worker->waiting)) {
+		if (dig) {
+			WRITE_ONCE(worker->nudged, true);
+			wake_up_process(task);
+		}
+		return;
+	}
+	if (kws_deque_size(&worker->deque) > 0 || dig)
+		WRITE_ONCE(worker->nudged, true);
+
+	used = (unsigned long)kws_runtime(task) - READ_ONCE(worker->runtime_at);
+	if (!task_is_running(task)) {
+		if (state != KWS_BLOCKED)
+			kws_worker_shift(worker, KWS_BLOCKED);
+	} else if (state != KWS_OVERRUN && used >= KWS_CLAIM_MS * NSEC_PER_MSEC) {
+		kws_worker_shift(worker, KWS_OVERRUN);
 	}
 }
 
-static void kws_watchdog_check(struct kws_pool *pool)
+/* Returns true if the crew has jobs that its own workers will not get to soon. */
+static bool kws_watch_crew(struct kws_crew *crew)
 {
-	unsigned long limit = READ_ONCE(stall_seconds);
+	bool moving = false, stranded = false, dig;
+	struct kws_worker *worker;
+
+	kws_for_each_busy(worker, crew)
+		moving |= time_after_eq(READ_ONCE(worker->started_at), crew->pool->ticked_at);
+	/* Without a job started or a thread to be had, only its waiters can help. */
+	dig = !moving && !READ_ONCE(crew->vacant) &&
+	      jiffies - crew->moved_at >= msecs_to_jiffies(KWS_DIG_MS);
+	if (moving || dig)
+		crew->moved_at = jiffies;
+
+	kws_for_each_busy(worker, crew) {
+		kws_watch_worker(worker, dig);
+		stranded |= READ_ONCE(worker->state) == KWS_BLOCKED &&
+			    kws_deque_size(&worker->deque) > 0;
+	}
+	if (kws_crew_has_work(crew, true) && kws_wake_crew(crew))
+		return stranded;
+	return stranded || (!moving && kws_crew_has_work(crew, false));
+}
+
+/* The wake-up for the jobs of @neglected may have gone to a worker that cannot get its CPU. */
+static void kws_watch_neglected(struct kws_pool *pool, struct kws_crew *neglected)
+{
 	struct kws_crew *crew;
 	unsigned int i;
 
-	kws_for_each_crew(crew, i, pool) {
-		unsigned long progress = kws_crew_progress(crew);
-		bool stuck = progress == crew->progress;
-
-		crew->progress = progress;
-		kws_crew_rescue(crew, stuck);
-		if (kws_crew_looping(crew) || !stuck) {
-			pool->progress_at = jiffies;
-			pool->stall_reported = false;
-		}
+	if (!cpumask_empty(&pool->wakeable)) {
+		kws_wake(pool, NULL);
+		return;
 	}
-	if (limit && !pool->stall_reported && (jiffies - pool->progress_at) / HZ >= limit) {
-		pool->stall_reported = true;
-		kws_report_stall(pool);
+	if (!kws_crew_has_work(neglected, true))
+		return;
+	/* Every CPU is in use, so one that has a long job gets a spare. */
+	kws_for_each_crew(crew, i, pool) {
+		if (READ_ONCE(crew->vacant)) {
+			kws_wake_crew(crew);
+			return;
+		}
 	}
 }
 
-static void kws_watchdog(struct timer_list *timer)
+static void kws_watch_progress(struct kws_pool *pool)
+{
+	struct kws_worker *worker;
+	unsigned long progress = 0;
+	struct kws_crew *crew;
+	unsigned int i;
+
+	/* A sum that changes when a worker starts a job, or moves through a recursion or a loop. */
+	kws_for_each_crew(crew, i, pool)
+		kws_for_each_busy(worker, crew)
+			progress += 2 * (READ_ONCE(worker->stats.run) + READ_ONCE(worker->pieces)) +
+				    READ_ONCE(worker->deque.bottom);
+	if (progress != pool->progress) {
+		pool->progress = progress;
+		pool->progress_at = jiffies;
+		pool->stall_reported = false;
+	} else if (!pool->stall_reported && kws_stall_due(pool->progress_at)) {
+		pool->stall_reported = true;
+		pr_warn("kws: pool %s has work and made no progress for %lu s\n", pool->name,
+			(jiffies - pool->progress_at) / HZ);
+		kws_report_workers(pool);
+	}
+}
+
+static void kws_watch_pool(struct kws_pool *pool)
+{
+	unsigned int nr_crews = kws_nr_crews(pool), first = pool->next_crew;
+	struct kws_crew *neglected = NULL;
+
+	/* If several crews are neglected, they are named in turn. */
+	for (unsigned int i = first; i < first + nr_crews; i++) {
+		struct kws_crew *crew = pool->crews[i % nr_crews];
+
+		if (kws_watch_crew(crew) && !neglected) {
+			neglected = crew;
+			pool->next_crew = (i + 1) % nr_crews;
+		}
+	}
+	/* Every worker reads this for every job, so it is written only to change it. */
+	if (pool->neglected != neglected)
+		WRITE_ONCE(pool->neglected, neglected);
+	if (neglected)
+		kws_watch_neglected(pool, neglected);
+	kws_watch_progress(pool);
+}
+
+void kws_watchdog(struct timer_list *timer)
 {
 	struct kws_pool *pool = container_of(timer, struct kws_pool, watchdog);
+	/* Softirqs are preemptible on PREEMPT_RT, where this also keeps workers and tasks alive. */
+	struct kws_pool_cpu *inside = kws_pool_enter(pool);
 
-	/* Softirqs are preemptible on PREEMPT_RT, where this keeps workers and tasks alive. */
-	rcu_read_lock_sched();
+	/* Pairs with kws_pool_await_submitters(). See submitter.litmus. */
+	smp_mb();
 	if (kws_has_work(pool)) {
-		kws_watchdog_check(pool);
+		kws_watch_pool(pool);
 		kws_watchdog_queue(pool);
 	} else {
-		/* Hands the timer's fields on. Pairs with the cmpxchg in kws_watchdog_arm(). */
+		WRITE_ONCE(pool->neglected, NULL);
+		/* Hands the timer's fields on. Pairs with the cmpxchg in kws_watchdog_start(). */
 		atomic_add_return_release(KWS_DEMAND_UNWATCHED, &pool->demand);
 		kws_count_shared(pool, 1);
 		kws_recheck(pool, NULL);
 	}
-	rcu_read_unlock_sched();
-}
-
-void kws_watchdog_init(struct kws_pool *pool)
-{
-	atomic_set(&pool->demand, KWS_DEMAND_UNWATCHED);
-	timer_setup(&pool->watchdog, kws_watchdog, TIMER_PINNED);
+	kws_pool_leave(inside);
 }

@@ -4,125 +4,160 @@
 #include <linux/kthread.h>
 #include <linux/sched/task_stack.h>
 
-#include "block.h"
+#include "control.h"
 #include "hold.h"
-#include "place.h"
-#include "spare.h"
+#include "pin.h"
 #include "steal.h"
-#include "wake.h"
-#include "worker.h"
 
-/* Every so many jobs, one comes from somewhere else than the new end of the deque. */
-#define KWS_FAIR_INTERVAL	32
-
-DEFINE_PER_CPU(struct kws_worker *, kws_last_worker);
-
-struct kws_worker *kws_lookup_worker(void)
+/*
+ * The kernel widens the mask of a thread that it pushes off a dying CPU, and if that CPU stays after
+ * all, no hotplug callback says so. A stale count costs a needless call, or waits for the next test.
+ */
+static bool kws_worker_astray(const struct kws_worker *worker)
 {
-	struct kws_worker *worker;
-
-	if (kthread_func(current) != kws_worker_main)
-		return NULL;
-	worker = kthread_data(current);
-	raw_cpu_write(kws_last_worker, worker);
-	return worker;
+	return data_race(current->nr_cpus_allowed) != READ_ONCE(worker->nr_cpus);
 }
 
-void kws_report_leak(struct kws_worker *worker)
+/* Lets other tasks have the CPU. That may be for long, so the caller has not pinned the pool. */
+static void kws_worker_give_way(struct kws_worker *worker)
 {
-	WARN_ONCE(1, "kws: %ps returned with a lock held or preemption off\n", worker->callback);
+	struct kws_pool *pool = worker->pool;
+
+	/* The mutex's holder may be waiting for memory, so the worker does not wait for it. */
+	if (unlikely(kws_worker_astray(worker)) && mutex_trylock(&pool->mutex)) {
+		const struct cpumask *cpus = kws_crew_cpus(worker->crew);
+
+		if (cpumask_intersects(cpus, cpu_active_mask))
+			set_cpus_allowed_ptr(current, cpus);
+		mutex_unlock(&pool->mutex);
+	}
+	if (unlikely(need_resched()))
+		kws_cond_resched();
+}
+
+/* Once in each jiffy in which the worker starts a job. */
+static void kws_worker_stamp(struct kws_worker *worker)
+{
+	WRITE_ONCE(worker->started_at, jiffies);
+	WRITE_ONCE(worker->runtime_at, kws_runtime(current));
+	rcu_tasks_qs(current, false);
 }
 
 /*
- * Jobs that keep queueing jobs would keep a worker at the new end of its deque for ever. So it
- * serves in turn its inbox and the deque's old end and, once a jiffy, some crew that may be stuck.
- *
- * Each turn at the old end makes the walk of a tree broader, which costs memory. Roots are what
- * workqueue runs breadth first anyway; among other jobs that turn comes only once a jiffy.
+ * The rare places to look, each of which would otherwise wait for the usual ones to run dry: roots
+ * that the freezer held back, which are older than any other; the old end of the deque; and, every
+ * other time, a crew that cannot get to its own jobs.
  */
-static noinline struct kws_job *kws_take_fairly(struct kws_worker *worker, bool after_root)
+static noinline struct kws_job *kws_take_overdue(struct kws_worker *worker, unsigned int turn)
 {
 	struct kws_pool *pool = worker->pool;
+	struct kws_crew *neglected = READ_ONCE(pool->neglected);
 	struct kws_job *job = NULL;
 
-	cond_resched_tasks_rcu_qs();
-	kws_place_check(worker);
-	if (worker->ticks / KWS_FAIR_INTERVAL % 2) {
-		job = kws_collect(worker, worker->crew);
-	} else if (kws_jiffy_passed(worker->visited_at)) {
-		unsigned int turn = worker->next_visit++ % (3 * kws_nr_crews(pool));
-		struct kws_crew *crew = pool->crews[turn / 3];
-
-		worker->visited_at = jiffies;
-		if (turn % 3 == 0)
-			job = kws_collect(worker, crew);
-		else if (turn % 3 == 1)
-			job = kws_steal_crew(worker, crew);
-		job = job ?: kws_take_oldest(worker);
-	} else if (after_root) {
+	if (kws_has_thawed(pool))
+		job = kws_collect(worker, &pool->parked);
+	if (!job && READ_ONCE(worker->nudged)) {
+		WRITE_ONCE(worker->nudged, false);
 		job = kws_take_oldest(worker);
 	}
-
-	/* An item that resubmitted itself was pushed without a wake-up, as the next to run. */
+	/* A sleeper's deque comes first: it runs dry, and the inbox may never. */
+	if (!job && neglected && turn % 2)
+		job = kws_steal_deques(worker, neglected, true) ?: kws_steal_crew(worker, neglected);
+	/* An item that submitted itself was queued without a wake-up, as the next to run. */
 	if (job)
-		kws_notify(pool);
+		kws_recheck(pool, NULL);
 	return job;
 }
 
-/* True if the crew is out of service, or has a second worker running. */
-static __always_inline bool kws_worker_surplus(struct kws_worker *worker)
+/* The deque and the inbox take turns, since jobs that queue jobs can keep either full for ever. */
+static __always_inline struct kws_job *kws_take_next(struct kws_worker *worker, unsigned int turn)
 {
-	struct kws_crew *crew = worker->crew;
+	struct kws_inbox *inbox = &worker->crew->inbox;
+	struct kws_pool *pool = worker->pool;
+	struct kws_job *job = NULL;
 
-	if (unlikely(READ_ONCE(worker->blocked)))
-		kws_block_end(worker);
-	return READ_ONCE(crew->nr_running) > 1 || !READ_ONCE(crew->enabled);
+	if (unlikely(READ_ONCE(pool->neglected) || READ_ONCE(worker->nudged) ||
+		     ((READ_ONCE(pool->flags) & KWS_POOL_FREEZABLE) && kws_has_thawed(pool))))
+		job = kws_take_overdue(worker, turn);
+	if (likely(!job) && kws_deque_size(&worker->deque) > 0 &&
+	    (turn & 2 || kws_inbox_empty(inbox)))
+		job = kws_deque_take(&worker->deque);
+	job = job ?: kws_collect(worker, inbox);
+	if (unlikely(!job) && kws_deque_size(&worker->deque) > 0)
+		job = kws_deque_take(&worker->deque);
+	return job;
 }
 
-/* Nobody looks into the deque of an idle worker. Going idle notifies. */
-static void kws_worker_spill(struct kws_worker *worker)
+/* Returns with an empty deque, when there is no job or the worker must stand down. */
+static void kws_worker_work(struct kws_worker *worker)
 {
+	struct kws_pool *pool = worker->pool;
+	struct kws_hold hold;
 	struct kws_job *job;
 
+	for (unsigned int turn = 0; ; turn++) {
+		if (unlikely(READ_ONCE(worker->state) != KWS_RUNNING))
+			kws_worker_shift(worker, KWS_RUNNING);
+		if (unlikely(READ_ONCE(worker->crew->crowded)))
+			break;
+		job = kws_take_next(worker, turn) ?: kws_search(worker, turn);
+		if (unlikely(!job))
+			return;
+		/* One wake-up may have been for many jobs, and this one may take long. */
+		if (unlikely(!turn))
+			kws_recheck(pool, NULL);
+		if (unlikely(worker->started_at != jiffies))
+			kws_worker_stamp(worker);
+
+		kws_hold_begin(worker, &hold, &pool->map);
+		kws_run_job(worker, job);
+		kws_hold_end(worker, &hold);
+
+		if (unlikely(need_resched() || (worker->started_at != jiffies &&
+						kws_worker_astray(worker)))) {
+			/* A waiter that submits again would take a preempted worker for a busy one. */
+			if (!kws_has_work(pool))
+				return;
+			/* As in kws_take_overdue(). */
+			kws_recheck(pool, NULL);
+			kws_pool_unpin(worker);
+			kws_worker_give_way(worker);
+			kws_pool_pin(worker);
+		}
+	}
+
+	/* Nobody looks into the deque of an idle worker. Going idle rechecks. */
 	while ((job = kws_take_oldest(worker))) {
 		kws_inbox_add(&worker->crew->inbox, job);
 		cond_resched();
 	}
 }
 
-static void kws_worker_work(struct kws_worker *worker)
+/* How long an idle worker sleeps before it offers to retire. */
+static long kws_idle_timeout(const struct kws_worker *worker)
 {
-	bool after_root = false;
-	struct kws_hold hold;
+	unsigned int nr_workers = READ_ONCE(worker->crew->nr_workers);
 
-	while (likely(!kws_worker_surplus(worker))) {
-		struct kws_job *job = NULL;
+	if (READ_ONCE(worker->state) == KWS_RETIRED || nr_workers <= kws_reserve(worker->pool))
+		return MAX_SCHEDULE_TIMEOUT;
+	return nr_workers > READ_ONCE(worker->pool->max_workers) ? 0 :
+	       msecs_to_jiffies(KWS_RETIRE_MS);
+}
 
-		if (unlikely(!(++worker->ticks % KWS_FAIR_INTERVAL)) && !worker->on_duty)
-			job = kws_take_fairly(worker, after_root);
-		if (likely(!job) && kws_deque_size(&worker->deque) > 0)
-			job = kws_deque_take(&worker->deque);
-		if (unlikely(!job)) {
-			job = kws_search(worker);
-			if (!job)
-				return;
-			if (worker->on_duty)
-				kws_search_end(worker);
-		}
+static void kws_worker_retire(struct kws_worker *worker)
+{
+	struct kws_crew *crew = worker->crew;
+	bool retire;
 
-		after_root = !job->parent;
-		WRITE_ONCE(worker->started_at, jiffies);
-		kws_hold_begin(worker, &hold, &worker->pool->map);
-		kws_run_job(worker, job);
-		kws_hold_end(worker, &hold);
-		if (unlikely(need_resched())) {
-			/* A waiter that submits again would take a preempted worker for a busy one. */
-			if (!kws_has_work(worker->pool))
-				return;
-			kws_cond_resched();
-		}
-	}
-	kws_worker_spill(worker);
+	raw_spin_lock_irq(&crew->lock);
+	retire = worker->state == KWS_IDLE && crew->nr_workers > kws_reserve(crew->pool) &&
+		 !READ_ONCE(crew->pool->dead);
+	if (retire)
+		kws_worker_set_state(worker, KWS_RETIRED);
+	raw_spin_unlock_irq(&crew->lock);
+	/* A thread cannot wait for its own end, which unloading the module needs. */
+	if (retire)
+		kws_call_manager(crew);
 }
 
 /* Returns false when the thread must end. */
@@ -134,8 +169,8 @@ static bool kws_worker_sleep(struct kws_worker *worker)
 		long timeout = kws_idle_timeout(worker);
 
 		set_current_state(TASK_IDLE);
-		/* Pairs with the release in kws_leave_idle(). */
-		woken = !smp_load_acquire(&worker->idle);
+		/* Sees the job that it was woken for. Pairs with kws_worker_set_state(). */
+		woken = smp_load_acquire(&worker->state) >= KWS_RUNNING;
 		if (woken || kthread_should_stop())
 			break;
 		if (!schedule_timeout(timeout))
@@ -152,22 +187,20 @@ int kws_worker_main(void *data)
 	worker->stack_end = (unsigned long)end_of_stack(current);
 	kws_block_watch(worker);
 	while (kws_worker_sleep(worker)) {
-		/* It may have been woken before it slept. */
-		if (unlikely(need_resched()))
-			cond_resched();
-		kws_place_check(worker);
+		kws_worker_give_way(worker);
 		raw_cpu_write(kws_last_worker, worker);
 		kws_count(&worker->stats.wakes);
-		worker->streak = worker->ticks;
-		worker->on_duty = true;
+		kws_worker_stamp(worker);
 
-		WRITE_ONCE(worker->started_at, jiffies);
-		WRITE_ONCE(worker->working, true);
+		kws_pool_pin(worker);
 		kws_worker_work(worker);
-		WRITE_ONCE(worker->working, false);
-
 		kws_deque_shrink(&worker->deque);
-		kws_enter_idle(worker);
+
+		/* The worker may be woken again at once. A drain returns only when it is idle. */
+		trace_kws_sleep(worker->crew, current);
+		kws_worker_shift(worker, KWS_IDLE);
+		kws_recheck(worker->pool, worker->crew);
+		kws_pool_unpin(worker);
 	}
 	kws_block_unwatch(worker);
 	return 0;

@@ -39,7 +39,7 @@ static void check_even_ran(struct kws_pool *pool, struct probe *probes)
 		CHECK_EQ(atomic_read(&probes[i].finished), !(i % 2));
 }
 
-static void cancel_from_the_deque_of_a_blocked_worker(void)
+static void cancel_what_a_blocked_worker_submitted(void)
 {
 	struct burial burial = { .pool = test_solo_pool(), .probes = probes_new(BURIED) };
 
@@ -89,14 +89,6 @@ static long cancel_probe(void *arg)
 
 	CHECK_EQ(atomic_read(&probe->finished), 1);
 	return was_pending;
-}
-
-static long flush_probe(void *arg)
-{
-	struct probe *probe = arg;
-
-	kws_flush(&probe->work);
-	return atomic_read(&probe->finished);
 }
 
 static void cancel_while_running(bool pending)
@@ -224,7 +216,7 @@ static void no_item_escapes_racing_cancels_and_flushes(void)
 }
 
 const struct contract cancel_contracts[] = {
-	CONTRACT(cancel_from_the_deque_of_a_blocked_worker),
+	CONTRACT(cancel_what_a_blocked_worker_submitted),
 	CONTRACT(cancel_from_an_inbox),
 	CONTRACT(cancel_from_the_only_worker),
 	CONTRACT(cancel_waits_for_the_callback),

@@ -28,7 +28,8 @@ extern const struct contract work_contracts[], cancel_contracts[], group_contrac
 	pool_contracts[], fairness_contracts[], op_contracts[], misuse_contracts[],
 	answer_contracts[], nesting_contracts[], loop_contracts[], frame_contracts[],
 	stream_contracts[], delayed_contracts[], spare_contracts[], placement_contracts[],
-	pressure_contracts[], lockdep_contracts[];
+	pressure_contracts[], lockdep_contracts[], order_contracts[], sharing_contracts[],
+	moving_contracts[];
 
 /* Any context. A failed check fails the test, which goes on. All return whether it held. */
 bool check_equal(long got, long wanted, const char *text, const char *file, int line);
@@ -81,13 +82,18 @@ static inline struct kws_pool *test_solo_pool(void)
 	return test_pool_with(&(struct kws_pool_attrs){ .cpus = cpumask_of(0), .max_workers = 1 });
 }
 
-/* Two CPUs, likewise. */
-static inline struct kws_pool *test_duo_pool(void)
+static inline struct cpumask *test_two_cpus(void)
 {
 	struct cpumask *two = test_alloc(cpumask_size());
 
 	cpumask_or(two, cpumask_of(0), cpumask_of(1));
-	return test_pool_with(&(struct kws_pool_attrs){ .cpus = two, .max_workers = 1 });
+	return two;
+}
+
+/* One worker on each of two CPUs, and never a spare. */
+static inline struct kws_pool *test_duo_pool(void)
+{
+	return test_pool_with(&(struct kws_pool_attrs){ .cpus = test_two_cpus(), .max_workers = 1 });
 }
 
 /* Fails this task's @nth allocation from now, or none for 0. True if one was still due. */
@@ -113,12 +119,18 @@ struct probe *probes_new(unsigned int count);
 struct probe *probe_new_shut(void);
 struct probe *occupy(struct kws_pool *pool);
 void probe_open(struct probe *probe);
+void submit_on_and_flush(struct kws_pool *pool, int cpu);
+int count_test_workers(void);
 
 struct thread;
 struct thread *thread_start(long (*fn)(void *arg), void *arg);
 bool thread_is_done(struct thread *thread);
 void thread_await_sleep(struct thread *thread);
 long thread_join(struct thread *thread);
+
+/* Functions for a thread. The first returns how often the probe has run by then. */
+long flush_probe(void *probe);
+long drain_pool(void *pool);
 
 int write_file(const char *path, const char *text);
 

@@ -82,26 +82,44 @@ static void interrupt_withdraws_a_queued_item(void)
 	CHECK(kws_delayed_cancel_sync(&a->delayed));
 }
 
-static long drain(void *pool)
-{
-	kws_pool_drain(pool);
-	return 0;
-}
-
 static void mod_moves_a_queued_item_to_another_pool(void)
 {
 	struct kws_pool *second = test_pool_with(&(struct kws_pool_attrs){ .nice = 7 });
 	struct bell *a = bell_new(test_solo_pool());
 	struct probe *blocker = occupy(a->pool);
-	struct thread *drainer;
 
 	CHECK(kws_delayed_submit(a->pool, &a->delayed, 0));
 	CHECK(kws_delayed_mod(second, &a->delayed, 0));
-	drainer = thread_start(drain, second);
-	thread_await_sleep(drainer);
-	probe_open(blocker);
-	thread_join(drainer);
+	kws_pool_drain(second);
 	CHECK(atomic_read(&a->runs) == 1 && a->nice == 7);
+	CHECK(!atomic_read(&blocker->finished));
+	probe_open(blocker);
+}
+
+static void cancel_and_wreck(void *arg)
+{
+	struct bell *a = arg;
+
+	CHECK(kws_delayed_cancel(&a->delayed));
+	CHECK(!kws_work_pending(&a->delayed.work));
+	if (!kws_work_pending(&a->delayed.work))
+		memset(&a->delayed, 0x6b, sizeof(a->delayed));
+}
+
+static void cancel_lets_go_of_an_item_that_is_due(void)
+{
+	struct kws_pool *pool = test_solo_pool();
+	struct bell *now = bell_new(pool), *expired = bell_new(pool);
+	struct probe *blocker = occupy(pool);
+
+	CHECK(kws_delayed_submit(pool, &now->delayed, 0));
+	CHECK(kws_delayed_submit(pool, &expired->delayed, 1));
+	EVENTUALLY(kws_work_pending(&expired->delayed.work));
+	cancel_and_wreck(now);
+	call_in_hardirq(cancel_and_wreck, expired);
+	probe_open(blocker);
+	kws_pool_drain(pool);
+	CHECK(!atomic_read(&now->runs) && !atomic_read(&expired->runs));
 }
 
 static void free_delayed(struct kws_work *work)
@@ -172,6 +190,31 @@ static void each_submit_runs_or_is_cancelled(void)
 	CHECK_EQ(atomic_read(&a->runs), atomic_read(&a->owed));
 }
 
+/* A mod often comes just as a worker takes the item. It replaces that submit, or adds one. */
+static long mod_again_and_again(void *arg)
+{
+	struct bell *a = arg;
+	struct rnd_state random;
+
+	set_cpus_allowed_ptr(current, cpumask_of(1));
+	test_random(&random, 0);
+	for (int i = 0; i < ROUNDS(50000); i++) {
+		atomic_add(!kws_delayed_mod(a->pool, &a->delayed, 0), &a->owed);
+		ndelay(prandom_u32_state(&random) % (1 << (i % 15)));
+		cond_resched();
+	}
+	return 0;
+}
+
+static void each_mod_of_an_idle_item_gives_a_run(void)
+{
+	struct bell *a = bell_new(test_solo_pool());
+
+	thread_join(thread_start(mod_again_and_again, a));
+	kws_pool_drain(a->pool);
+	CHECK_EQ(atomic_read(&a->runs), atomic_read(&a->owed));
+}
+
 static void destroy_with_an_armed_item(void)
 {
 	struct bell *a = bell_new(test_pool());
@@ -189,6 +232,8 @@ const struct contract delayed_contracts[] = {
 	CONTRACT(delay_is_kept_and_mod_replaces_it),
 	CONTRACT(interrupt_withdraws_a_queued_item),
 	CONTRACT(mod_moves_a_queued_item_to_another_pool),
+	CONTRACT(cancel_lets_go_of_an_item_that_is_due),
+	CONTRACT(each_mod_of_an_idle_item_gives_a_run),
 	CONTRACT(static_and_self_freeing_items),
 	CONTRACT(each_submit_runs_or_is_cancelled),
 	CONTRACT_IN("misuse", destroy_with_an_armed_item),

@@ -14,6 +14,7 @@ static struct endless {
 	void (*start)(void);
 	struct completion woken;
 	atomic_t runs;
+	int runs_at_last;
 	bool stop;
 } endless;
 
@@ -59,9 +60,16 @@ static void bury_and_start(void *unused)
 	endless.start();
 }
 
+static void note_runs(struct kws_work *work)
+{
+	endless.runs_at_last = atomic_read(&endless.runs);
+}
+
 static void check_others_run(void (*fn)(struct kws_work *work), void (*start)(void))
 {
 	struct probe *newer = probes_new(OTHERS);
+	struct kws_work last;
+	int runs;
 
 	endless = (struct endless){ .pool = test_solo_pool(), .older = probes_new(OTHERS) };
 	endless.start = start;
@@ -73,6 +81,12 @@ static void check_others_run(void (*fn)(struct kws_work *work), void (*start)(vo
 	EVENTUALLY(atomic_read(&endless.runs) > 100);
 	for (int i = 0; i < OTHERS; i++)
 		kws_submit(endless.pool, &newer[i].work);
+	kws_work_init(&last, note_runs);
+	kws_submit(endless.pool, &last);
+	runs = atomic_read(&endless.runs);
+	kws_flush(&last);
+	/* The endless work gets about one run for each of the others, at most. */
+	CHECK_LE(endless.runs_at_last - runs, 2 * OTHERS);
 	for (int i = 0; i < OTHERS; i++)
 		if (!EVENTUALLY(atomic_read(&endless.older[i].finished)) ||
 		    !EVENTUALLY(atomic_read(&newer[i].finished)))
@@ -103,12 +117,29 @@ static int note_older(struct kws_task *task)
 	return 0;
 }
 
+static void spawn_older_and_endless(void *older)
+{
+	kws_spawn(&endless.group, older, note_older);
+	start_task();
+}
+
+static void task_that_respawns_itself_starves_no_older_task(void)
+{
+	struct kws_task older;
+
+	endless = (struct endless){ .pool = test_solo_pool(), .older = probes_new(1) };
+	kws_group_init(&endless.group, endless.pool);
+	call_on_worker(endless.pool, spawn_older_and_endless, &older);
+	EVENTUALLY(atomic_read(&endless.older->started));
+	WRITE_ONCE(endless.stop, true);
+	kws_group_wait(&endless.group);
+}
+
 static void wait_for_endless(struct kws_work *work)
 {
 	struct kws_task older;
 
-	kws_spawn(&endless.group, &older, note_older);
-	start_task();
+	spawn_older_and_endless(&older);
 	kws_group_wait(&endless.group);
 }
 
@@ -138,30 +169,39 @@ static void task_that_respawns_under_a_waiter_starves_nothing(void)
 	WRITE_ONCE(endless.stop, true);
 }
 
-static void submit_beside_waiter(void *arg)
-{
-	struct probe *root = arg;
-
-	/* A spare gets the waiter, and this worker keeps the root in its deque. */
-	start_waiter();
-	kws_submit(endless.pool, &root->work);
-	CHECK(wait_for_completion_timeout(&endless.woken, PATIENCE));
-}
-
-static void wake_submitter(struct kws_work *work)
+static int wake_spawner(struct kws_task *task)
 {
 	complete(&endless.woken);
+	return 0;
 }
 
-static void waiter_steps_aside_for_a_sleepers_deque(void)
+/* A spare gets the endless work, and this worker keeps its task in its deque. */
+static void spawn_and_sleep(void *unused)
 {
-	struct probe *root = probes_new(1);
+	struct kws_group group;
+	struct kws_task task;
+
+	endless.start();
+	EVENTUALLY(atomic_read(&endless.runs) > 100);
+	init_completion(&endless.woken);
+	kws_group_init(&group, endless.pool);
+	kws_spawn(&group, &task, wake_spawner);
+	CHECK(wait_for_completion_timeout(&endless.woken, PATIENCE));
+	WRITE_ONCE(endless.stop, true);
+	kws_group_wait(&group);
+}
+
+static void sleepers_deque_is_served_beside_endless_work(void)
+{
+	one_cpu_pool(0);
+	endless.start = start_waiter;
+	call_on_worker(endless.pool, spawn_and_sleep, NULL);
+	kws_pool_drain(endless.pool);
 
 	one_cpu_pool(0);
-	init_completion(&endless.woken);
-	kws_work_init(&root->work, wake_submitter);
-	call_on_worker(endless.pool, submit_beside_waiter, root);
-	WRITE_ONCE(endless.stop, true);
+	endless.start = start_ping;
+	kws_work_init(&endless.ping, again);
+	call_on_worker(endless.pool, spawn_and_sleep, NULL);
 }
 
 #define BURIED_UNDER	100
@@ -233,9 +273,10 @@ const struct contract fairness_contracts[] = {
 	CONTRACT(item_that_resubmits_itself_starves_nothing),
 	CONTRACT(items_that_resubmit_each_other_starve_nothing),
 	CONTRACT(task_that_respawns_itself_starves_nothing),
-	CONTRACT(task_that_respawns_under_a_waiter_starves_nothing),
-	CONTRACT_SPARES(waiter_steps_aside_for_a_sleepers_deque),
+	CONTRACT_IN("quiet", task_that_respawns_itself_starves_no_older_task),
+	CONTRACT_IN("quiet", task_that_respawns_under_a_waiter_starves_nothing),
+	CONTRACT_IN("quiet", sleepers_deque_is_served_beside_endless_work),
 	CONTRACT_IN("quiet", waiter_finds_its_child_beside_an_endless_waiter),
-	CONTRACT(busy_worker_serves_a_stuck_cpu),
+	CONTRACT_IN("quiet", busy_worker_serves_a_stuck_cpu),
 	{}
 };

@@ -3,6 +3,7 @@
 
 #include <linux/irq_work.h>
 #include <linux/kthread.h>
+#include <linux/sched/signal.h>
 #include <linux/timer.h>
 #include <linux/umh.h>
 
@@ -55,6 +56,42 @@ struct probe *occupy(struct kws_pool *pool)
 	kws_submit(pool, &probe->work);
 	EVENTUALLY(atomic_read(&probe->started));
 	return probe;
+}
+
+/* Checks that the pool runs an item. */
+void submit_on_and_flush(struct kws_pool *pool, int cpu)
+{
+	struct probe *probe = probes_new(1);
+
+	kws_submit_on(pool, cpu, &probe->work);
+	CHECK_EQ(flush_probe(probe), 1);
+}
+
+/* The threads of the pools that are named "test". */
+int count_test_workers(void)
+{
+	struct task_struct *task;
+	int count = 0;
+
+	rcu_read_lock();
+	for_each_process(task)
+		count += strstarts(task->comm, "kws/") && strstr(task->comm, "-te");
+	rcu_read_unlock();
+	return count;
+}
+
+long flush_probe(void *arg)
+{
+	struct probe *probe = arg;
+
+	kws_flush(&probe->work);
+	return atomic_read(&probe->finished);
+}
+
+long drain_pool(void *pool)
+{
+	kws_pool_drain(pool);
+	return 0;
 }
 
 struct thread {

@@ -9,7 +9,7 @@
 
 struct job {
 	struct kws_task task;
-	int result, ran, discarded;
+	int result, ran, discarded, rank;
 };
 
 struct party {
@@ -21,11 +21,14 @@ struct party {
 	int err, rounds;
 };
 
+static atomic_t jobs_started;
+
 static int job_run(struct kws_task *task)
 {
 	struct job *job = container_of(task, struct job, task);
 
 	job->ran++;
+	job->rank = atomic_inc_return(&jobs_started);
 	return job->result;
 }
 
@@ -79,6 +82,35 @@ static void wait_sees_every_task(void)
 	party_spawn(party);
 	CHECK_EQ(kws_group_wait(&party->group), 0);
 	CHECK_EQ(party_check(party, 1), TASKS);
+}
+
+static void party_spawn_atomic(void *party)
+{
+	preempt_disable();
+	if (!IS_ENABLED(CONFIG_PREEMPT_COUNT))
+		local_irq_disable();
+	party_spawn(party);
+	local_irq_enable();
+	preempt_enable();
+}
+
+/* Returns how often a ring grew when the pool's only worker called @spawn. */
+static unsigned long growths_by(void (*spawn)(void *party))
+{
+	struct party *party = party_new(test_solo_pool());
+	struct kws_stats stats;
+
+	call_on_worker(party->pool, spawn, party);
+	CHECK_EQ(kws_group_wait(&party->group), 0);
+	CHECK_EQ(party_check(party, 1), TASKS);
+	kws_pool_stats(party->pool, -1, &stats);
+	return stats.growths;
+}
+
+static void full_ring_overflows_or_grows(void)
+{
+	CHECK_EQ(growths_by(party_spawn_atomic), 0);
+	CHECK(growths_by(party_spawn));
 }
 
 static void first_error_cancels_the_rest(void)
@@ -151,6 +183,23 @@ static void then_works_from_interrupts_and_may_reopen(void)
 	wait_for_completion(&party->done);
 	CHECK_EQ(party->err, -EIO);
 	party_check(party, 4);
+}
+
+static void party_spawn_in_hardirq(void *party)
+{
+	call_in_hardirq(party_spawn_then, party);
+}
+
+/* So its tasks come from outside the pool, and start oldest first. A deque would reverse them. */
+static void interrupt_on_a_worker_is_not_the_owner(void)
+{
+	struct party *party = party_new(test_solo_pool());
+
+	call_on_worker(party->pool, party_spawn_in_hardirq, party);
+	wait_for_completion(&party->done);
+	CHECK_EQ(party_check(party, 1), TASKS);
+	for (int i = 1; i < TASKS; i++)
+		CHECK_EQ(party->jobs[i].rank, party->jobs[i - 1].rank + 1);
 }
 
 static void party_close_empty(void *arg)
@@ -285,6 +334,8 @@ static void tasks_inherit_the_allocation_scope(void)
 
 const struct contract group_contracts[] = {
 	CONTRACT(wait_sees_every_task),
+	CONTRACT(full_ring_overflows_or_grows),
+	CONTRACT(interrupt_on_a_worker_is_not_the_owner),
 	CONTRACT(first_error_cancels_the_rest),
 	CONTRACT(cancel_discards_unstarted_tasks),
 	CONTRACT(then_works_from_interrupts_and_may_reopen),

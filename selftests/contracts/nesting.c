@@ -215,30 +215,40 @@ static void fork_inherits_the_allocation_scope(void)
 	memalloc_noio_restore(flags);
 }
 
-static long fork_and_bury(struct kws_ctx *ctx, void *arg)
+static int count_task(struct kws_task *task)
 {
-	struct probe *probes = arg;
+	atomic_long_inc(&total);
+	return 0;
+}
+
+/* The tasks are no descendants of the forks, so the joins must get past them. */
+static long fork_and_bury(struct kws_ctx *ctx, void *group)
+{
+	struct kws_task *tasks = test_alloc(400 * sizeof(*tasks));
 	struct kws_fork forks[2];
 	long sum;
 
-	kws_fork(ctx, &forks[0], fib, (void *)10);
-	for (int i = 0; i < 200; i++)
-		kws_submit(pool, &probes[i].work);
-	/* This moves everything older from the deque to the inbox. */
-	CHECK(kws_cancel_sync(&probes[199].work));
-	kws_fork(ctx, &forks[1], fib, (void *)11);
-	kws_submit(pool, &probes[199].work);
+	for (int i = 0; i < 400; i++) {
+		if (i % 200 == 0)
+			kws_fork(ctx, &forks[i / 200], fib, (void *)10 + i / 200);
+		kws_spawn(group, &tasks[i], count_task);
+	}
 	sum = kws_join(ctx, &forks[1]);
 	sum += kws_join(ctx, &forks[0]);
-	for (int i = 0; i < 200; i++)
-		CHECK_EQ(atomic_read(&probes[i].started), 0);
+	CHECK_EQ(atomic_long_read(&total), 0);
 	return sum;
 }
 
 static void join_finds_a_buried_fork(void)
 {
+	struct kws_group group;
+
 	pool = test_solo_pool();
-	CHECK_EQ(kws_run(pool, fork_and_bury, probes_new(200)), 55 + 89);
+	atomic_long_set(&total, 0);
+	kws_group_init(&group, pool);
+	CHECK_EQ(kws_run(pool, fork_and_bury, &group), 55 + 89);
+	CHECK_EQ(kws_group_wait(&group), 0);
+	CHECK_EQ(atomic_long_read(&total), 400);
 }
 
 static struct stranded {

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Pools: making, draining and destroying them, and how their workers sleep and wake. */
 
+#include <linux/hrtimer.h>
 #include <linux/sched/signal.h>
 
+#include "../../kmod/compat.h"
 #include "contracts.h"
 
 static long create_error(const char *name, struct kws_pool_attrs attrs)
@@ -83,6 +85,134 @@ static void destroy_drains(void)
 		kws_pool_destroy(pool);
 		CHECK(chain.returned);
 	}
+}
+
+static struct reader {
+	bool inside, stop;
+} reader;
+
+static long read_under_rcu(void *unused)
+{
+	unsigned long end = jiffies + 10 * HZ;
+
+	set_cpus_allowed_ptr(current, cpumask_of(1));
+	rcu_read_lock();
+	WRITE_ONCE(reader.inside, true);
+	while (!READ_ONCE(reader.stop) && CHECK(time_before(jiffies, end)))
+		cpu_relax();
+	rcu_read_unlock();
+	return 0;
+}
+
+static long destroy_beside_a_reader(void *unused)
+{
+	struct kws_pool *pool = kws_pool_create("brief", &(struct kws_pool_attrs){ cpumask_of(0) });
+	struct thread *thread;
+
+	set_cpus_allowed_ptr(current, cpumask_of(0));
+	reader = (struct reader){};
+	thread = thread_start(read_under_rcu, NULL);
+	EVENTUALLY(READ_ONCE(reader.inside));
+	kws_pool_destroy(pool);
+	WRITE_ONCE(reader.stop, true);
+	return thread_join(thread);
+}
+
+static __maybe_unused void destroy_waits_for_no_grace_period(void)
+{
+	thread_join(thread_start(destroy_beside_a_reader, NULL));
+}
+
+static void pools_of_one_name_get_the_first_free_suffix(void)
+{
+	struct kws_pool_attrs attrs = { cpumask_of(0) };
+	struct kws_pool *pools[30];
+
+	for (int i = 0; i < 30; i++)
+		pools[i] = kws_pool_create(i == 5 ? "same~9" : "same", &attrs);
+	kws_pool_destroy(pools[5]);
+	kws_pool_destroy(pools[2]);
+	CHECK(write_file("/sys/kernel/kws/same~3/nice", "1"));
+	pools[2] = kws_pool_create("same", &attrs);
+	pools[5] = kws_pool_create("same", &attrs);
+	CHECK(!write_file("/sys/kernel/kws/same~3/nice", "1") &&
+	      !write_file("/sys/kernel/kws/same~9/nice", "1") &&
+	      !write_file("/sys/kernel/kws/same~30/nice", "1"));
+	CHECK(write_file("/sys/kernel/kws/same~31/nice", "1"));
+	for (int i = 0; i < 30; i++)
+		kws_pool_destroy(pools[i]);
+}
+
+#define STALLED	50000
+
+/* An interrupt stalls a submitter on CPU 1, at times between an item's claim and its queueing. */
+static struct stall {
+	struct kws_pool *pool;
+	struct kws_work *works;
+	struct hrtimer timer;
+	int at;
+	bool on;
+} stall;
+
+static void do_nothing(struct kws_work *work)
+{
+}
+
+static enum hrtimer_restart stall_submitter(struct hrtimer *timer)
+{
+	if (!READ_ONCE(stall.on) && kws_work_pending(&stall.works[READ_ONCE(stall.at)])) {
+		smp_store_release(&stall.on, true); /* Pairs with the acquire below. */
+		for (int i = 0; i < 300 && READ_ONCE(stall.on); i++)
+			udelay(10);
+	}
+	hrtimer_set_expires(timer, ktime_add_us(ktime_get(), 200));
+	return HRTIMER_RESTART;
+}
+
+static long submit_with_stalls(void *unused)
+{
+	set_cpus_allowed_ptr(current, cpumask_of(1));
+	kws_hrtimer_setup(&stall.timer, stall_submitter, HRTIMER_MODE_REL_PINNED_HARD);
+	hrtimer_start(&stall.timer, 0, HRTIMER_MODE_REL_PINNED_HARD);
+	for (int i = 0; i < ROUNDS(STALLED); i++) {
+		/* So that the drain can end. */
+		SPIN_UNTIL(!READ_ONCE(stall.on));
+		WRITE_ONCE(stall.at, i);
+		kws_submit(stall.pool, &stall.works[i]);
+	}
+	hrtimer_cancel(&stall.timer);
+	return 0;
+}
+
+static long drain_during_stalls(void *unused)
+{
+	struct thread *thread;
+
+	set_cpus_allowed_ptr(current, cpumask_of(0));
+	thread = thread_start(submit_with_stalls, NULL);
+	while (!thread_is_done(thread)) {
+		/* Pairs with the release above. */
+		if (smp_load_acquire(&stall.on)) {
+			struct kws_work *work = &stall.works[READ_ONCE(stall.at)];
+
+			/* A submit would be refused now. */
+			if (kws_work_pending(work)) {
+				kws_pool_drain(stall.pool);
+				CHECK(!kws_work_pending(work));
+			}
+			WRITE_ONCE(stall.on, false);
+		}
+		kws_cond_resched();
+	}
+	return thread_join(thread);
+}
+
+static void drain_covers_a_submit_that_was_refused(void)
+{
+	stall = (struct stall){ test_solo_pool(), test_alloc(STALLED * sizeof(*stall.works)) };
+	for (int i = 0; i < STALLED; i++)
+		kws_work_init(&stall.works[i], do_nothing);
+	thread_join(thread_start(drain_during_stalls, NULL));
 }
 
 static void counters_add_up(void)
@@ -267,6 +397,12 @@ const struct contract pool_contracts[] = {
 	CONTRACT(bad_attributes_are_refused),
 	CONTRACT(drain_waits_for_chains_to_return),
 	CONTRACT(destroy_drains),
+	/* Lockdep waits for one when it forgets a class, as in destroy_workqueue(). */
+#ifndef CONFIG_LOCKDEP
+	CONTRACT(destroy_waits_for_no_grace_period),
+#endif
+	CONTRACT(pools_of_one_name_get_the_first_free_suffix),
+	CONTRACT(drain_covers_a_submit_that_was_refused),
 	CONTRACT(counters_add_up),
 	/* The watchdog may wake a second worker when the host holds the first one up. */
 	CONTRACT_IN("bare", trickle_wakes_one_worker_an_item),

@@ -2,6 +2,7 @@
 /* When the system takes things away: the freezer, and memory. */
 
 #include <linux/freezer.h>
+#include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/suspend.h>
 
@@ -78,7 +79,7 @@ static long watch_the_winter(void *arg)
 	kws_submit(newborn, &winter.late[2].work);
 	msleep(500);
 	CHECK(kws_cancel_sync(&winter.late[1].work));
-	CHECK(kws_cancel_sync(&winter.late[2].work));
+	CHECK(kws_cancel(&winter.late[2].work));
 	kws_pool_destroy(newborn);
 	CHECK_EQ(atomic_read(&winter.ticks), ticks);
 	CHECK_EQ(atomic_read(&winter.late[0].started), 0);
@@ -112,6 +113,26 @@ static void freezing_stops_roots_and_lets_trees_finish(void)
 	kws_pool_drain(winter.pool);
 	CHECK_EQ(atomic_read(&winter.late[0].finished), 1);
 	CHECK_EQ(atomic_read(&winter.late[1].finished), 0);
+}
+
+static void stuck_item_is_named_when_a_suspend_fails(void)
+{
+	struct kws_pool_attrs attrs = { .flags = KWS_POOL_FREEZABLE };
+	struct kws_pool *pool = test_pool_with(&attrs);
+	struct probe *blocker = occupy(pool);
+
+	CHECK(!write_file("/sys/power/pm_test", "freezer") &&
+	      !write_file("/sys/power/pm_freeze_timeout", "3000"));
+	ALLOW_LOG("Freezing ");
+	/* The end of the kernel's line about restarting tasks, where the report has cut it. */
+	ALLOW_LOG("done.");
+	EXPECT_LOG("pool test did not freeze");
+	EXPECT_LOG("is blocked in probe_run");
+	CHECK_EQ(pm_suspend(PM_SUSPEND_TO_IDLE), -EBUSY);
+	/* This runs once the pool has thawed, which follows the report. */
+	submit_on_and_flush(pool, -1);
+	probe_open(blocker);
+	CHECK_EQ(write_file("/sys/power/pm_freeze_timeout", "20000"), 0);
 }
 
 #endif /* CONFIG_SUSPEND */
@@ -235,12 +256,25 @@ static void reclaim_pool_waits_for_another_kind(void)
 		       wait_for_the_system_pool, NULL);
 }
 
+static void reclaiming_task_waits_for_another_kind(void)
+{
+	struct kws_pool *pool = test_pool_with(&(struct kws_pool_attrs){ NULL, KWS_POOL_RECLAIM });
+	unsigned int flags = memalloc_noreclaim_save();
+
+	kws_for(pool, 0, 1, 1, famine_leaf, NULL);
+	EXPECT_LOG("waits for pool system, which is no reclaim pool: do_nothing");
+	wait_for_the_system_pool(NULL);
+	memalloc_noreclaim_restore(flags);
+}
+
 const struct contract pressure_contracts[] = {
 #ifdef CONFIG_SUSPEND
 	CONTRACT_IN("freezer", freezing_stops_roots_and_lets_trees_finish),
+	CONTRACT_IN("freezer", stuck_item_is_named_when_a_suspend_fails),
 #endif
 	CONTRACT_IN("reclaim", failed_creation_leaks_nothing),
 	CONTRACT_IN("reclaim", reclaim_pool_finishes_without_memory_or_threads),
 	CONTRACT_IN("misuse", reclaim_pool_waits_for_another_kind),
+	CONTRACT_IN("misuse", reclaiming_task_waits_for_another_kind),
 	{}
 };

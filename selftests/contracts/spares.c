@@ -1,25 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Callbacks may sleep: spares come, stay within their cap, and go. */
 
-#include <linux/sched/signal.h>
-
 #include "contracts.h"
 
 static struct kws_pool *one_cpu_pool(unsigned int max_workers)
 {
 	return test_pool_with(&(struct kws_pool_attrs){ cpumask_of(0), 0, max_workers });
-}
-
-static int count_workers(void)
-{
-	struct task_struct *task;
-	int count = 0;
-
-	rcu_read_lock();
-	for_each_process(task)
-		count += strstarts(task->comm, "kws/") && strstr(task->comm, "-test");
-	rcu_read_unlock();
-	return count;
 }
 
 static void submit_then_sleep(void *pool)
@@ -65,18 +51,15 @@ static void crowd_run(struct kws_work *work)
 	atomic_dec(&inside);
 }
 
-static void spares_are_capped_stand_down_and_retire(void)
+/* Without the watchdog, to which a guest that its host has paused looks like a long callback. */
+static void spares_stand_down(void)
 {
 	struct kws_work *crowd = test_alloc(500 * sizeof(*crowd));
 	struct kws_pool *pool = one_cpu_pool(8);
-	struct probe *sleepers[8], *ninth = probes_new(1);
+	struct probe *blockers[8];
 
 	for (int i = 0; i < 8; i++)
-		sleepers[i] = occupy(pool);
-	kws_submit(pool, &ninth->work);
-	msleep(200);
-	CHECK(!atomic_read(&ninth->started));
-	CHECK_EQ(count_workers(), 8);
+		blockers[i] = occupy(pool);
 
 	/* All eight wake up to a queue full of work, and only one may take it on. */
 	atomic_set(&overlaps, 0);
@@ -85,15 +68,30 @@ static void spares_are_capped_stand_down_and_retire(void)
 		kws_submit(pool, &crowd[i]);
 	}
 	for (int i = 0; i < 8; i++)
-		probe_open(sleepers[i]);
+		probe_open(blockers[i]);
 	kws_pool_drain(pool);
 	CHECK_EQ(atomic_read(&overlaps), 0);
+}
 
-	EVENTUALLY(count_workers() == 1);
+static void spares_are_capped_and_retire(void)
+{
+	struct kws_pool *pool = one_cpu_pool(8);
+	struct probe *blockers[8], *ninth = probes_new(1);
+
+	for (int i = 0; i < 8; i++)
+		blockers[i] = occupy(pool);
+	kws_submit(pool, &ninth->work);
+	msleep(200);
+	CHECK(!atomic_read(&ninth->started));
+	CHECK_EQ(count_test_workers(), 8);
+
+	for (int i = 0; i < 8; i++)
+		probe_open(blockers[i]);
+	EVENTUALLY(count_test_workers() == 1);
 	/* These remember workers that have gone. */
 	for (int i = 0; i < 8; i++) {
-		CHECK(!kws_flush(&sleepers[i]->work));
-		kws_submit(pool, &sleepers[i]->work);
+		CHECK(!kws_flush(&blockers[i]->work));
+		kws_submit(pool, &blockers[i]->work);
 	}
 }
 
@@ -109,15 +107,56 @@ static void raising_the_cap_starts_a_spare(void)
 	probe_open(blocker);
 }
 
+static struct sleepers {
+	struct kws_pool *pool;
+	struct kws_work works[20];
+	atomic_t inside, runs;
+	bool check;
+} sleepers;
+
+static void sleep_and_return(struct kws_work *work)
+{
+	int inside = atomic_inc_return(&sleepers.inside);
+
+	if (READ_ONCE(sleepers.check))
+		CHECK_LE(inside, 3);
+	msleep(20);
+	atomic_dec(&sleepers.inside);
+	atomic_inc(&sleepers.runs);
+	kws_submit(sleepers.pool, work);
+}
+
+static void lowered_cap_holds_as_callbacks_return(void)
+{
+	struct kws_pool_attrs attrs = { cpumask_of(0), 0, 3 };
+	int runs;
+
+	sleepers = (struct sleepers){ one_cpu_pool(0) };
+	for (int i = 0; i < 20; i++) {
+		kws_work_init(&sleepers.works[i], sleep_and_return);
+		kws_submit(sleepers.pool, &sleepers.works[i]);
+	}
+	EVENTUALLY(count_test_workers() > 4);
+	CHECK_EQ(kws_pool_set_attrs(sleepers.pool, &attrs), 0);
+	/* Each has returned from the run that it may have been in. */
+	for (int i = 0; i < 20; i++)
+		kws_flush(&sleepers.works[i]);
+	WRITE_ONCE(sleepers.check, true);
+	runs = atomic_read(&sleepers.runs);
+	EVENTUALLY(atomic_read(&sleepers.runs) > runs + 40 && count_test_workers() == 3);
+	for (int i = 0; i < 20; i++)
+		kws_cancel_sync(&sleepers.works[i]);
+}
+
 static void raising_the_cap_restores_the_reserve(void)
 {
 	struct kws_pool_attrs attrs = { cpumask_of(0), KWS_POOL_RECLAIM, 1 };
 	struct kws_pool *pool = test_pool_with(&attrs);
 
-	EVENTUALLY(count_workers() == 1);
+	EVENTUALLY(count_test_workers() == 1);
 	attrs.max_workers = 2;
 	CHECK_EQ(kws_pool_set_attrs(pool, &attrs), 0);
-	CHECK_EQ(count_workers(), 2);
+	CHECK_EQ(count_test_workers(), 2);
 }
 
 static void stall_is_explained_once(void)
@@ -131,6 +170,30 @@ static void stall_is_explained_once(void)
 	kws_submit(pool, &probes_new(1)->work);
 	msleep(3500);
 	probe_open(blocker);
+	CHECK_EQ(write_file("/sys/module/kws/parameters/stall_seconds", "30"), 0);
+}
+
+static void sleep_and_requeue(struct kws_work *work)
+{
+	kws_submit(sleepers.pool, work);
+	msleep(100);
+}
+
+static void endless_drain_names_who_resubmits(void)
+{
+	struct thread *drainer;
+	struct kws_work work;
+
+	sleepers.pool = one_cpu_pool(1);
+	kws_work_init(&work, sleep_and_requeue);
+	kws_submit(sleepers.pool, &work);
+	CHECK_EQ(write_file("/sys/module/kws/parameters/stall_seconds", "2"), 0);
+	EXPECT_LOG("has been draining pool test for");
+	EXPECT_LOG("in sleep_and_requeue");
+	drainer = thread_start(drain_pool, sleepers.pool);
+	msleep(3500);
+	kws_cancel_sync(&work);
+	thread_join(drainer);
 	CHECK_EQ(write_file("/sys/module/kws/parameters/stall_seconds", "30"), 0);
 }
 
@@ -153,10 +216,13 @@ static void long_loop_is_no_stall(void)
 const struct contract spare_contracts[] = {
 	CONTRACT_SPARES(child_of_a_sleeping_callback_runs),
 	CONTRACT(flush_on_a_worker_counts_as_blocked),
-	CONTRACT_SPARES(spares_are_capped_stand_down_and_retire),
+	CONTRACT_IN(IS_ENABLED(CONFIG_PREEMPT_NOTIFIERS) ? "bare" : "", spares_stand_down),
+	CONTRACT_SPARES(spares_are_capped_and_retire),
 	CONTRACT_SPARES(raising_the_cap_starts_a_spare),
+	CONTRACT_SPARES(lowered_cap_holds_as_callbacks_return),
 	CONTRACT(raising_the_cap_restores_the_reserve),
 	CONTRACT_IN("quiet", long_loop_is_no_stall),
 	CONTRACT_IN("misuse", stall_is_explained_once),
+	CONTRACT_IN("misuse", endless_drain_names_who_resubmits),
 	{}
 };

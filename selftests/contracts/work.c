@@ -29,16 +29,6 @@ static void volley_check(struct volley *volley, int runs)
 		CHECK_EQ(atomic_read(&volley->probes[i].finished), runs);
 }
 
-static void volley_fire_atomic(void *arg)
-{
-	preempt_disable();
-	if (!IS_ENABLED(CONFIG_PREEMPT_COUNT))
-		local_irq_disable();
-	volley_fire(arg);
-	local_irq_enable();
-	preempt_enable();
-}
-
 static void volley_fire_in_hardirq(void *arg)
 {
 	call_in_hardirq(volley_fire, arg);
@@ -58,76 +48,8 @@ static void submit_from_every_context(void)
 	volley_check(&volley, 4);
 	call_on_worker(test_pool(), volley_fire, &volley);
 	volley_check(&volley, 5);
-}
-
-static unsigned long growths(struct kws_pool *pool)
-{
-	struct kws_stats stats;
-
-	kws_pool_stats(pool, -1, &stats);
-	return stats.growths;
-}
-
-static void full_ring_overflows_or_grows(void)
-{
-	struct volley volley = volley_new(test_solo_pool(), 1000);
-
-	call_on_worker(volley.pool, volley_fire_atomic, &volley);
-	volley_check(&volley, 1);
-	CHECK_EQ(growths(volley.pool), 0);
-	call_on_worker(volley.pool, volley_fire, &volley);
-	volley_check(&volley, 2);
-	CHECK(growths(volley.pool) >= 2);
-}
-
-struct order {
-	struct kws_work work;
-	unsigned int *clock, at;
-};
-
-static void order_run(struct kws_work *work)
-{
-	struct order *order = container_of(work, struct order, work);
-
-	order->at = ++*order->clock;
-}
-
-static struct kws_pool *order_pool;
-
-static void order_submit(void *arg)
-{
-	struct order *order = arg;
-
-	kws_submit(order_pool, &order->work);
-}
-
-static void order_submit_both(void *arg)
-{
-	struct order *orders = arg;
-
-	order_submit(&orders[0]);
-	call_in_hardirq(order_submit, &orders[1]);
-}
-
-/* Had the interrupt pushed to the deque, its item would be the newest there, and run first. */
-static void interrupt_on_a_worker_is_not_the_owner(void)
-{
-	struct volley volley = volley_new(test_solo_pool(), 300);
-	struct order orders[2];
-	unsigned int clock = 0;
-
-	order_pool = volley.pool;
-	for (int i = 0; i < 2; i++) {
-		kws_work_init(&orders[i].work, order_run);
-		orders[i].clock = &clock;
-	}
-	call_on_worker(order_pool, order_submit_both, orders);
-	kws_pool_drain(order_pool);
-	CHECK_EQ(orders[0].at, 1);
-	CHECK_EQ(orders[1].at, 2);
-
 	call_on_worker(volley.pool, volley_fire_in_hardirq, &volley);
-	volley_check(&volley, 1);
+	volley_check(&volley, 6);
 }
 
 static void pending_item_is_refused(void)
@@ -192,7 +114,7 @@ static void callback_frees_its_item(void)
 	CHECK_EQ(atomic_read(&freed), 2000);
 }
 
-static long flush_probe(void *arg)
+static long flush_busy_probe(void *arg)
 {
 	struct probe *probe = arg;
 
@@ -205,11 +127,11 @@ static void flush_waits_for_the_last_submit(void)
 	struct probe *probe = occupy(pool);
 	struct thread *running, *pending[2];
 
-	running = thread_start(flush_probe, probe);
+	running = thread_start(flush_busy_probe, probe);
 	thread_await_sleep(running);
 	CHECK(kws_submit(pool, &probe->work));
 	for (int i = 0; i < 2; i++) {
-		pending[i] = thread_start(flush_probe, probe);
+		pending[i] = thread_start(flush_busy_probe, probe);
 		thread_await_sleep(pending[i]);
 	}
 	CHECK_EQ(atomic_read(&probe->started), 1);
@@ -298,8 +220,6 @@ static void item_is_never_reentered(void)
 
 const struct contract work_contracts[] = {
 	CONTRACT(submit_from_every_context),
-	CONTRACT(full_ring_overflows_or_grows),
-	CONTRACT(interrupt_on_a_worker_is_not_the_owner),
 	CONTRACT(pending_item_is_refused),
 	CONTRACT(static_item_runs_with_any_cpu_hint),
 	CONTRACT(callback_frees_its_item),

@@ -51,6 +51,26 @@ def _compiles_silently() -> bool:
     return not warnings
 
 
+def _calls_go_one_way() -> bool:
+    """No object of kws.ko uses, even through others, one that uses it. After the build above."""
+    host.say("calls go one way")
+    tree = host.CHECKOUT / "build/lint"
+    owners: dict[str, str] = {}
+    uses = []
+    objects = (tree / "kws.mod").read_text().split()
+    for line in host.output(["nm", "-APg", *objects], tree).splitlines():
+        path, symbol, kind = line.split()[:3]
+        name = path.removeprefix(f"{tree}/").removesuffix(":")
+        if kind == "U":
+            uses.append((name, symbol))
+        else:
+            owners[symbol] = name
+    edges = "".join(f"{name} {owners[symbol]}\n" for name, symbol in uses if symbol in owners)
+    # tsort names the objects of a circle.
+    return bool(edges) and not subprocess.run(["tsort"], input=edges, text=True,
+                                              stdout=subprocess.DEVNULL).returncode
+
+
 def main() -> None:
     host.need(TOOLS)
     scripts = kernels.source() / "scripts"
@@ -66,6 +86,7 @@ def main() -> None:
         "mypy": _passes("mypy", ["mypy", "--strict", "--cache-dir=build/mypy",
                                  Path(__file__).parent / "main.py"]),
         "sparse and W=1": _compiles_silently(),
+        "tsort": _calls_go_one_way(),
     }
     if failed := [name for name, passed in results.items() if not passed]:
         raise host.Failure(f"complaints from {', '.join(failed)}")

@@ -7,15 +7,14 @@
 #include <linux/spinlock.h>
 #include <linux/timer.h>
 
+/* IDLE leaves the rest to the work item. DUE waits for that to start from an earlier submit. */
 enum kws_delayed_state { KWS_DELAYED_IDLE, KWS_DELAYED_ARMED, KWS_DELAYED_DUE };
 
 /**
  * struct kws_delayed_work - a work item with a timer
  * @work: what the callback is given, for kws_to_delayed() or container_of() and for nothing else.
  *
- * An item that was cancelled or postponed may stay in a queue for a while, and only
- * kws_delayed_cancel_sync() takes it out. Until the old pool reaches it there, it cannot start on
- * another pool. Otherwise its callback may free it.
+ * Its callback may free it.
  */
 struct kws_delayed_work {
 	struct kws_work work;
@@ -26,7 +25,6 @@ struct kws_delayed_work {
 	enum kws_delayed_state state;
 	unsigned int cancellers;
 	struct kws_pool *pool;		/* where it is to run, unless it is idle */
-	struct kws_pool *queued_on;	/* the pool that has @work, whether or not it is due */
 	struct timer_list timer;
 };
 
@@ -85,7 +83,9 @@ static inline struct kws_delayed_work *kws_to_delayed(struct kws_work *work)
  */
 static inline bool kws_delayed_pending(const struct kws_delayed_work *delayed)
 {
-	return READ_ONCE(delayed->state) != KWS_DELAYED_IDLE;
+	/* An item that expires is submitted first. Pairs with the release in kws_delayed_move(). */
+	return smp_load_acquire(&delayed->state) != KWS_DELAYED_IDLE ||
+	       kws_work_pending(&delayed->work);
 }
 
 /**
@@ -122,10 +122,10 @@ bool kws_delayed_flush(struct kws_delayed_work *delayed);
 
 /**
  * kws_delayed_cancel() - withdraw a pending item without waiting
- * @delayed: the item. It must not be freed yet, whatever this returns.
+ * @delayed: the item.
  *
  * Context: As kws_delayed_submit().
- * Return: True if it was pending.
+ * Return: As kws_cancel(): true if it was pending, and kws has let go of it.
  */
 bool kws_delayed_cancel(struct kws_delayed_work *delayed);
 

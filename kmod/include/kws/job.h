@@ -23,7 +23,7 @@ struct kws_job {
 		struct llist_node arrival;
 		struct list_head entry;		/* inbox->lock */
 	};
-	/* The inbox whose lists hold @entry, else NULL. Written under that inbox's lock. */
+	/* The inbox whose backlog holds @entry, else NULL. Written under that inbox's lock. */
 	struct kws_inbox *inbox;
 };
 

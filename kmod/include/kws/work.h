@@ -11,13 +11,13 @@
 /**
  * struct kws_work - a function call that a pool makes later; its fields are private
  *
- * The callback may sleep, submit the item again, or free it. It never runs on two workers of a
- * pool at once.
+ * The callback may sleep, submit the item again, or free it. It never runs twice at once, whichever
+ * pools it is submitted to.
  */
 struct kws_work {
 	/* private: */
 	struct kws_job job;
-	/* Atomic: 0 when idle, else flags and, while pending, the pool. */
+	/* Atomic: 0 when idle, else flags and, while pending, the crew whose inbox it is for. */
 	atomic_long_t state;
 	void (*fn)(struct kws_work *work);
 	/* The worker that last started it. Written by whoever holds the pending item. */
@@ -84,7 +84,8 @@ static inline bool kws_work_pending(const struct kws_work *work)
  * @work: the item.
  *
  * What the caller has written is visible to the callback, also if the item was pending already.
- * Items start in no particular order.
+ * One caller's items start oldest first, give or take the CPUs that race for them. An item whose
+ * callback is running is queued when that returns, behind what waits then.
  *
  * Context: Task, softirq or hardirq. Never sleeps, and needs no memory.
  * Return: False if the item was pending already, or is being cancelled.
@@ -107,10 +108,24 @@ bool kws_submit_on(struct kws_pool *pool, int cpu, struct kws_work *work);
  * kws_flush() - wait until the last submit of an item so far has run
  * @work: the item. If it is idle, its pool need not exist any more.
  *
- * Context: Sleeps. Not from the item's own callback.
+ * Context: Sleeps. Not from the item's own callback, nor from what that waits for.
  * Return: True if there was something to wait for.
  */
 bool kws_flush(struct kws_work *work);
+
+/**
+ * kws_cancel() - withdraw a pending item without waiting, as cancel_work() does
+ * @work: the item. If it is idle, its pool need not exist any more.
+ *
+ * A callback that is running goes on. So does one that a worker has just taken from its queue:
+ * that counts as started, though kws_work_pending() is true for a moment longer. A submit that has
+ * not returned yet may also win.
+ *
+ * Context: Task, softirq or hardirq. Never sleeps.
+ * Return: True if the item was pending. kws has then let go of it: it may be submitted to any pool,
+ * or freed if its callback is not running.
+ */
+bool kws_cancel(struct kws_work *work);
 
 /**
  * kws_cancel_sync() - withdraw an item, and wait for its callback if that is running
@@ -119,7 +134,7 @@ bool kws_flush(struct kws_work *work);
  * Waits for no other callback. Submits fail meanwhile, so this also stops an item that submits
  * itself. Afterwards the item may be freed, or submitted again.
  *
- * Context: Sleeps. Not from the item's own callback.
+ * Context: Sleeps. Not from the item's own callback, nor from what that waits for.
  * Return: True if the item was pending.
  */
 bool kws_cancel_sync(struct kws_work *work);

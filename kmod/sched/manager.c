@@ -11,20 +11,12 @@
 #include <linux/moduleparam.h>
 #include <linux/random.h>
 
-#include "block.h"
-#include "place.h"
-#include "spare.h"
-#include "stats.h"
-#include "wake.h"
-#include "worker.h"
-
-#define KWS_HIRE_RETRY	(HZ / 10)
+#include "callback.h"
+#include "control.h"
 
 static unsigned int ring_slots = 256;
 module_param(ring_slots, uint, 0444);
 MODULE_PARM_DESC(ring_slots, "Slots in a worker's first ring: a power of two, at least 2");
-
-static struct workqueue_struct *kws_manager_wq;
 
 static DEFINE_SPINLOCK(kws_free_lock);
 static LIST_HEAD(kws_free_workers);	/* kws_free_lock */
@@ -47,7 +39,10 @@ static struct kws_worker *kws_worker_alloc(int node)
 	if (worker)
 		list_del(&worker->node);
 	spin_unlock_bh(&kws_free_lock);
-	return worker ?: kzalloc_node(sizeof(*worker), GFP_KERNEL, node);
+	if (!worker)
+		return kzalloc_node(sizeof(*worker), GFP_KERNEL, node);
+	memset_after(worker, 0, item);
+	return worker;
 }
 
 /* Returns a worker whose thread has not run yet. */
@@ -72,10 +67,8 @@ static struct kws_worker *kws_worker_create(struct kws_crew *crew, unsigned int 
 	kthread_bind(task, crew->cpu);
 
 	worker->crew = crew;
-	worker->stats = (struct kws_stats){};
+	worker->scope = &worker->anchor;
 	worker->random = get_random_u32();
-	worker->idle = true;
-	worker->retired = false;
 	WRITE_ONCE(worker->task, task);
 	/* A stale hint can lead here at any time. Pairs with the acquire in kws_wait_steal(). */
 	smp_store_release(&worker->pool, crew->pool);
@@ -88,6 +81,21 @@ recycle:
 	return ERR_PTR(err);
 }
 
+/* Gives the worker its CPUs and its priority. Under pool->mutex. */
+void kws_place_worker(struct kws_worker *worker)
+{
+	const struct cpumask *cpus = kws_crew_cpus(worker->crew);
+	struct kws_pool *pool = worker->pool;
+
+	/* This fails only for a CPU on its way out, whose hotplug callback comes next. */
+	set_cpus_allowed_ptr(worker->task, cpus);
+	WRITE_ONCE(worker->nr_cpus, cpumask_weight(cpus));
+	if (pool->flags & KWS_POOL_FIFO)
+		sched_set_fifo_low(worker->task);
+	else
+		sched_set_normal(worker->task, pool->nice);
+}
+
 /* The caller rechecks. */
 static void kws_worker_attach(struct kws_worker *worker)
 {
@@ -98,14 +106,12 @@ static void kws_worker_attach(struct kws_worker *worker)
 	kws_place_worker(worker);
 
 	raw_spin_lock_irq(&crew->lock);
-	list_add_tail(&worker->idle_node, &crew->idle);
-	WRITE_ONCE(crew->nr_workers, crew->nr_workers + 1);
-	kws_crew_update(crew);
+	kws_worker_set_state(worker, KWS_IDLE);
 	raw_spin_unlock_irq(&crew->lock);
 	wake_up_process(worker->task);
 }
 
-/* The worker is idle, and nobody will wake it. */
+/* The worker will find no job, and nobody will wake it again. */
 static void kws_worker_stop(struct kws_worker *worker)
 {
 	struct task_struct *task = worker->task;
@@ -114,31 +120,14 @@ static void kws_worker_stop(struct kws_worker *worker)
 	/* Before the task_struct can become another task's. */
 	WRITE_ONCE(worker->task, NULL);
 	worker->crew->past_runtime += kws_runtime(task);
+	/* A thread must run to end, and a real-time task may hold its CPU. This one can be had. */
+	set_cpus_allowed_ptr(task, cpumask_of(raw_smp_processor_id()));
 	kthread_stop(task);
 	list_del(&worker->node);
 	kws_stats_add(&worker->crew->past, &worker->stats);
 	WRITE_ONCE(worker->pool, NULL);
 	kws_deque_destroy(&worker->deque);
 	call_rcu(&worker->rcu, kws_worker_recycle);
-}
-
-/* On the worker's own thread, which has been idle for long. */
-void kws_worker_retire(struct kws_worker *worker)
-{
-	struct kws_crew *crew = worker->crew;
-
-	raw_spin_lock_irq(&crew->lock);
-	if (worker->idle && crew->nr_workers > kws_reserve(crew->pool) &&
-	    !READ_ONCE(crew->pool->dead)) {
-		list_del(&worker->idle_node);
-		WRITE_ONCE(crew->nr_workers, crew->nr_workers - 1);
-		WRITE_ONCE(worker->retired, true);
-		kws_crew_update(crew);
-	}
-	raw_spin_unlock_irq(&crew->lock);
-	/* A thread cannot wait for its own end, which unloading the module needs. */
-	if (worker->retired)
-		kws_call_manager(crew);
 }
 
 static void kws_crew_hire(struct kws_crew *crew)
@@ -153,7 +142,8 @@ static void kws_crew_hire(struct kws_crew *crew)
 
 	worker = kws_worker_create(crew, id);
 	if (IS_ERR(worker) && kws_has_work(pool)) {
-		queue_delayed_work(kws_manager_wq, &crew->manager, KWS_HIRE_RETRY);
+		queue_delayed_work(kws_manager_wq, &crew->manager,
+				   msecs_to_jiffies(KWS_HIRE_RETRY_MS));
 		return;
 	}
 
@@ -178,15 +168,9 @@ static void kws_crew_manage(struct work_struct *work)
 
 	mutex_lock(&crew->pool->mutex);
 	list_for_each_entry_safe(worker, next, &crew->workers, node)
-		if (READ_ONCE(worker->retired))
+		if (READ_ONCE(worker->state) == KWS_RETIRED)
 			kws_worker_stop(worker);
 	mutex_unlock(&crew->pool->mutex);
-}
-
-/* Any context. */
-void kws_call_manager(struct kws_crew *crew)
-{
-	queue_delayed_work(kws_manager_wq, &crew->manager, 0);
 }
 
 static struct kws_crew *kws_crew_create(struct kws_pool *pool, int cpu)
@@ -200,7 +184,7 @@ static struct kws_crew *kws_crew_create(struct kws_pool *pool, int cpu)
 	INIT_LIST_HEAD(&crew->idle);
 	INIT_LIST_HEAD(&crew->workers);
 	INIT_DELAYED_WORK(&crew->manager, kws_crew_manage);
-	kws_block_init_crew(crew);
+	crew->kick = IRQ_WORK_INIT_HARD(kws_block_kick);
 	crew->pool = pool;
 	crew->cpu = cpu;
 
@@ -245,20 +229,21 @@ void kws_crew_disband(struct kws_crew *crew)
 	irq_work_sync(&crew->kick);
 }
 
-int kws_spare_init(void)
+int kws_manager_init(void)
 {
 	if (!kws_deque_valid_size(ring_slots)) {
 		pr_err("kws: ring_slots=%u is not a power of two from 2 to %lu\n", ring_slots,
 		       (unsigned long)KWS_RING_MAX_SLOTS);
 		return -EINVAL;
 	}
+	kws_worker_thread = kws_worker_main;
 	kws_manager_wq = alloc_workqueue("kws_manager", WQ_UNBOUND, 0);
 	if (!kws_manager_wq)
 		return -ENOMEM;
 	return 0;
 }
 
-void kws_spare_exit(void)
+void kws_manager_exit(void)
 {
 	struct kws_worker *worker, *next;
 

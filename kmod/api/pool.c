@@ -1,19 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Adding up the workers' counters. */
+/* What clients can read of a pool: its size and its counters. */
 
 #include <linux/export.h>
 
-#include "stats.h"
+#include "pool.h"
 
-void kws_stats_add(struct kws_stats *sum, const struct kws_stats *stats)
+unsigned int kws_pool_concurrency(const struct kws_pool *pool)
 {
-	sum->run += READ_ONCE(stats->run);
-	sum->steals += READ_ONCE(stats->steals);
-	sum->remote_steals += READ_ONCE(stats->remote_steals);
-	sum->failed_steals += READ_ONCE(stats->failed_steals);
-	sum->wakes += READ_ONCE(stats->wakes);
-	sum->growths += READ_ONCE(stats->growths);
+	return READ_ONCE(pool->nr_enabled);
 }
+EXPORT_SYMBOL_GPL(kws_pool_concurrency);
+
+unsigned int kws_pool_max_workers(const struct kws_pool *pool)
+{
+	return READ_ONCE(pool->max_workers);
+}
+EXPORT_SYMBOL_GPL(kws_pool_max_workers);
 
 void kws_crew_stats(struct kws_crew *crew, struct kws_stats *sum)
 {

@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Every change of a worker's state, and who is woken.
+ *
+ * Whoever queues a job wakes a crew, unless none can be woken or a worker is searching already.
+ * Whoever ends either excuse, by making a crew wakeable or by ending a search, looks at the queues
+ * again afterwards. A full barrier on both sides makes sure that one of the two sees the other.
+ *
+ * A worker that has been woken is no excuse, because a real-time task may keep it off its CPU.
+ */
+
+#include <linux/moduleparam.h>
+
+#include "crew.h"
+#include "pin.h"
+#include "trace.h"
+
+static_assert(CONFIG_NR_CPUS * KWS_DEMAND_WAKEABLE < -KWS_DEMAND_SEARCHER);
+
+static unsigned int watchdog_ms = KWS_WATCHDOG_MS;
+module_param(watchdog_ms, uint, 0644);
+MODULE_PARM_DESC(watchdog_ms, "How often a pool with queued work is checked for progress");
+
+struct workqueue_struct *kws_manager_wq;
+
+/* Call after changing the crew. If it may have become vacant, kws_recheck() follows. */
+void kws_crew_update(struct kws_crew *crew)
+{
+	unsigned int running = crew->count[KWS_RUNNING], overrun = crew->count[KWS_OVERRUN];
+	unsigned int busy = crew->nr_workers - crew->count[KWS_IDLE];
+	struct kws_pool *pool = crew->pool;
+	unsigned int limit = READ_ONCE(pool->max_workers);
+	bool vacant = crew->enabled && !running && overrun < KWS_COMPUTING_WORKERS &&
+		      busy < limit && (crew->count[KWS_IDLE] || !crew->hiring);
+	bool wakeable = vacant && !overrun;
+
+	lockdep_assert_held(&crew->lock);
+	WRITE_ONCE(crew->crowded, !crew->enabled || running > 1 || busy > limit);
+	WRITE_ONCE(crew->vacant, vacant);
+	if (wakeable == crew->wakeable)
+		return;
+	WRITE_ONCE(crew->wakeable, wakeable);
+	assign_bit(crew->cpu, cpumask_bits(&pool->wakeable), wakeable);
+	atomic_add(wakeable ? KWS_DEMAND_WAKEABLE : -KWS_DEMAND_WAKEABLE, &pool->demand);
+	kws_count_shared(pool, 2);
+}
+
+#define KWS_BUSY	(BIT(KWS_RUNNING) | BIT(KWS_OVERRUN) | BIT(KWS_BLOCKED))
+
+/* The only writer of worker->state. */
+void kws_worker_set_state(struct kws_worker *worker, enum kws_state state)
+{
+	static const u8 successors[KWS_NR_STATES] = {
+		[KWS_RETIRED] = BIT(KWS_IDLE),
+		[KWS_IDLE] = BIT(KWS_RUNNING) | BIT(KWS_RETIRED),
+		[KWS_RUNNING] = BIT(KWS_IDLE) | BIT(KWS_OVERRUN) | BIT(KWS_BLOCKED),
+		[KWS_OVERRUN] = BIT(KWS_IDLE) | BIT(KWS_RUNNING) | BIT(KWS_BLOCKED),
+		[KWS_BLOCKED] = BIT(KWS_IDLE) | BIT(KWS_RUNNING) | BIT(KWS_OVERRUN),
+	};
+	struct kws_crew *crew = worker->crew;
+	enum kws_state old = worker->state;
+
+	lockdep_assert_held(&crew->lock);
+	if (WARN_ONCE(!(successors[old] & BIT(state)), "kws: a worker goes from state %d to %d\n",
+		      old, state))
+		return;
+
+	if (old == KWS_IDLE)
+		list_del(&worker->idle_node);
+	if (state == KWS_IDLE)
+		list_add(&worker->idle_node, &crew->idle);
+	if (old == KWS_IDLE && state == KWS_RUNNING)
+		hlist_add_head_rcu(&worker->busy_node, &crew->busy);
+	if (state == KWS_IDLE && old != KWS_RETIRED)
+		hlist_del_rcu(&worker->busy_node);
+
+	if (old == KWS_RETIRED)
+		WRITE_ONCE(crew->nr_workers, crew->nr_workers + 1);
+	else
+		WRITE_ONCE(crew->count[old], crew->count[old] - 1);
+	if (state == KWS_RETIRED)
+		WRITE_ONCE(crew->nr_workers, crew->nr_workers - 1);
+	else
+		WRITE_ONCE(crew->count[state], crew->count[state] + 1);
+	kws_crew_update(crew);
+	/* A worker that is woken sees its crew as it is now. Pairs with kws_worker_sleep(). */
+	smp_store_release(&worker->state, state);
+}
+
+/*
+ * Gives a busy worker another state, and leaves any other worker alone. Any context. Returns true
+ * if that has left its crew vacant; kws_recheck() must follow.
+ */
+bool kws_worker_shift(struct kws_worker *worker, enum kws_state state)
+{
+	struct kws_crew *crew = worker->crew;
+	bool vacant = false;
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&crew->lock, flags);
+	if ((BIT(worker->state) & KWS_BUSY) && worker->state != state) {
+		kws_worker_set_state(worker, state);
+		vacant = crew->vacant;
+	}
+	raw_spin_unlock_irqrestore(&crew->lock, flags);
+	return vacant;
+}
+
+/*
+ * Whether the crew has a job in a queue. With preemption off. With @waiting_only, the deque of a
+ * worker that computes does not count: that worker gets to it, and it deserves no further thread.
+ */
+bool kws_crew_has_work(struct kws_crew *crew, bool waiting_only)
+{
+	struct kws_worker *worker;
+
+	if (!kws_inbox_empty(&crew->inbox) || kws_has_thawed(crew->pool))
+		return true;
+	kws_for_each_busy(worker, crew)
+		if (kws_deque_size(&worker->deque) > 0 &&
+		    (!waiting_only || READ_ONCE(worker->state) == KWS_BLOCKED))
+			return true;
+	return false;
+}
+
+/* Any context. */
+bool kws_has_work(struct kws_pool *pool)
+{
+	struct kws_crew *crew;
+	bool found = false;
+	unsigned int i;
+
+	rcu_read_lock_sched();
+	kws_for_each_crew(crew, i, pool) {
+		found = kws_crew_has_work(crew, false);
+		if (found)
+			break;
+	}
+	rcu_read_unlock_sched();
+	return found;
+}
+
+/*
+ * If the crew is vacant, wakes one of its workers or else has one hired. Returns true if a worker
+ * is on its way. Any context, with preemption off.
+ */
+bool kws_wake_crew(struct kws_crew *crew)
+{
+	struct task_struct *task = NULL;
+	unsigned long flags;
+	bool hire;
+
+	if (!READ_ONCE(crew->vacant))
+		return false;
+
+	raw_spin_lock_irqsave(&crew->lock, flags);
+	hire = crew->vacant && list_empty(&crew->idle);
+	if (hire) {
+		WRITE_ONCE(crew->hiring, true);
+		kws_crew_update(crew);
+	} else if (crew->vacant) {
+		struct kws_worker *worker = list_first_entry(&crew->idle, struct kws_worker,
+							     idle_node);
+
+		task = worker->task;
+		kws_worker_set_state(worker, KWS_RUNNING);
+	}
+	raw_spin_unlock_irqrestore(&crew->lock, flags);
+
+	/* The runqueue lock comes before the crew's. RCU keeps the task alive meanwhile. */
+	if (task) {
+		trace_kws_wake(crew, task);
+		wake_up_process(task);
+	} else if (hire) {
+		kws_call_manager(crew);
+	}
+	return task;
+}
+
+/* The caller owns the timer. With preemption off, no CPU goes offline. */
+void kws_watchdog_queue(struct kws_pool *pool)
+{
+	/* This CPU may be isolated. */
+	int cpu = READ_ONCE(kws_home(pool, smp_processor_id())->timer_cpu);
+
+	pool->ticked_at = jiffies;
+	pool->watchdog.expires = jiffies + max(msecs_to_jiffies(READ_ONCE(watchdog_ms)), 1UL);
+	add_timer_on(&pool->watchdog, cpu_online(cpu) ? cpu : smp_processor_id());
+}
+
+static void kws_watchdog_start(struct kws_pool *pool)
+{
+	int demand = atomic_read(&pool->demand);
+
+	/*
+	 * The winner owns the timer. Fully ordered; pairs with the release in kws_watchdog(), and
+	 * with the barrier in kws_sched_out().
+	 */
+	do {
+		if (demand < KWS_DEMAND_UNWATCHED / 2)
+			return;
+	} while (!atomic_try_cmpxchg(&pool->demand, &demand, demand - KWS_DEMAND_UNWATCHED));
+
+	kws_count_shared(pool, 1);
+	pool->progress_at = jiffies;
+	pool->stall_reported = false;
+	kws_watchdog_queue(pool);
+}
+
+/*
+ * A job has been queued and pool->demand is positive. Wakes @first if it can, else the next crew,
+ * and that of this CPU last. Any context; the caller has pinned or entered the pool.
+ */
+void kws_wake(struct kws_pool *pool, struct kws_crew *first)
+{
+	int cpu;
+
+	if (WARN_ONCE(READ_ONCE(pool->dead), "kws: work submitted to a destroyed pool\n"))
+		return;
+
+	preempt_disable();
+	kws_watchdog_start(pool);
+	if (kws_nr_searching(pool) || (first && READ_ONCE(first->wakeable) && kws_wake_crew(first)))
+		goto out;
+	for_each_cpu_wrap(cpu, &pool->wakeable, (smp_processor_id() + 1) % nr_cpu_ids) {
+		/* Pairs with the release in kws_crew_create(). */
+		struct kws_crew *crew = smp_load_acquire(&pool->crew_of[cpu]);
+
+		/* A crew too new to be seen is followed by its creator's kws_recheck(). */
+		if (crew && kws_wake_crew(crew))
+			break;
+	}
+out:
+	preempt_enable();
+}
+
+/*
+ * Call after raising pool->demand, since submitters may have counted on its old value, and after
+ * making @first vacant. Any context.
+ */
+void kws_recheck(struct kws_pool *pool, struct kws_crew *first)
+{
+	struct kws_pool_cpu *inside = kws_pool_enter(pool);
+
+	/*
+	 * Order the write of demand before the reads of the queues. Pairs with kws_notify(). See
+	 * sleep-wake.litmus.
+	 */
+	smp_mb();
+	if (atomic_read(&pool->demand) > 0 && kws_has_work(pool))
+		kws_wake(pool, first);
+	else if (first && READ_ONCE(first->count[KWS_OVERRUN]) && kws_crew_has_work(first, true))
+		kws_wake_crew(first);
+	kws_pool_leave(inside);
+}

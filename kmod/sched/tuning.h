@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The scheduler's tuning constants. A name ends in its unit. No contract rests on an exact value.
+ * The limits on the stack are in <kws/job.h>, because a fork checks one of them inline.
+ */
+#ifndef KWS_SCHED_TUNING_H
+#define KWS_SCHED_TUNING_H
+
+/* The CPU time after which a job loses its claim to its CPU. Workqueue uses the same. */
+#define KWS_CLAIM_MS		10
+/* How many workers may compute on one CPU before waiting work gets no further spare. */
+#define KWS_COMPUTING_WORKERS	4
+/* The part of a CPU's workers that one loop or fork tree may hold. */
+#define KWS_TREE_PERCENT	50
+
+/* The watchdog's default period. It adds to KWS_CLAIM_MS, and without notifiers to each sleep. */
+#define KWS_WATCHDOG_MS		(IS_ENABLED(CONFIG_PREEMPT_NOTIFIERS) ? 4 : 1)
+/* How long a crew without threads is stuck before its waiters dig, which upsets every deque. */
+#define KWS_DIG_MS		20
+/* How often a drain looks again for what cannot wake it, such as a cancel from an interrupt. */
+#define KWS_DRAIN_POLL_MS	20
+/* A freeze that is given up sooner was interrupted by a wake-up, and no callback is to blame. */
+#define KWS_FREEZE_BLAME_MS	1000
+
+/* How long a spare stays idle before it exits: long beside the making of a thread. */
+#define KWS_RETIRE_MS		5000
+/* The pause after a thread could not be made, which leaves memory reclaim some time. */
+#define KWS_HIRE_RETRY_MS	100
+
+/* The most times that a worker tries every victim before it sleeps: about one wake-up's worth. */
+#define KWS_SEARCH_ROUNDS	32U
+/* Likewise for a waiter, who tries only its thief. */
+#define KWS_WAIT_ROUNDS		256
+/* How far back a waiter looks in each inbox unless it digs, so that a wait's cost is bounded. */
+#define KWS_GLANCE_JOBS		64
+/* A wait that has run so many jobs may be in an endless chain, and looks beyond the newest. */
+#define KWS_LONG_WAIT_JOBS	1024
+
+/* The front of an inbox, and so the jobs that share one taking of its lock. A power of two. */
+#define KWS_FRONT_JOBS		64
+/* About the most jobs that are walked under an inbox's lock, with interrupts off. */
+#define KWS_STRIDE_JOBS		256
+/* Entries of pool->routes for each CPU. Two submitters that share an entry may share an inbox. */
+#define KWS_ROUTE_SLOTS		16
+
+#endif /* KWS_SCHED_TUNING_H */
