@@ -21,6 +21,8 @@ struct item {
 	struct arena *arena;
 	/* For the work item and for the delayed one: accepted, less run or cancelled. */
 	atomic_t owed[2], inside[2];
+	/* How many more times the work item submits itself. Only its callback uses this. */
+	unsigned int encores;
 };
 
 struct party {
@@ -39,7 +41,8 @@ struct packet {
 };
 
 struct arena {
-	struct kws_pool *pool;
+	/* Items go to either. Everything else runs on the first. */
+	struct kws_pool *pool, *other;
 	bool closing;
 	struct item items[ITEMS];
 	struct party parties[PARTIES];
@@ -96,6 +99,24 @@ static void run_tree(struct arena *arena)
 	tally(err ? TREES_STARVED : TREES);
 }
 
+/* Long enough to lose the claim to its CPU, as a rule. */
+static void compute(void)
+{
+	for (int steps = 80 + roll(300); steps; steps--) {
+		udelay(100);
+		kws_cond_resched();
+	}
+	tally(LONG_CALLBACKS);
+}
+
+static struct kws_pool *some_pool(struct arena *arena)
+{
+	if (roll(4))
+		return arena->pool;
+	tally(MOVED);
+	return arena->other;
+}
+
 /* What any callback does. On average it causes less than one more. */
 static void dawdle(struct arena *arena)
 {
@@ -111,6 +132,8 @@ static void dawdle(struct arena *arena)
 		run_tree(arena);
 	else if (what < 60)
 		arena_poke(arena);
+	else if (what == 60 && !roll(4))
+		compute();
 }
 
 static void item_body(struct item *item, int delayed)
@@ -123,7 +146,16 @@ static void item_body(struct item *item, int delayed)
 
 static void item_run(struct kws_work *work)
 {
-	item_body(container_of(work, struct item, work), 0);
+	struct item *item = container_of(work, struct item, work);
+
+	if (!item->encores && !roll(128))
+		item->encores = roll(100);
+	if (item->encores && !READ_ONCE(item->arena->closing)) {
+		item->encores--;
+		settle(item, 0, kws_submit(some_pool(item->arena), work), SUBMITTED);
+		tally(REQUEUED);
+	}
+	item_body(item, 0);
 }
 
 static void delayed_run(struct kws_work *work)
@@ -217,17 +249,20 @@ static void send_packet(struct arena *arena)
 void arena_poke(struct arena *arena)
 {
 	struct item *item = &arena->items[roll(ITEMS)];
-	struct kws_pool *pool = arena->pool;
 	u32 what = roll(32);
 
 	if (READ_ONCE(arena->closing))
 		return;
-	if (what < 14)
-		settle(item, 0, kws_submit(pool, &item->work), SUBMITTED);
+	if (what < 2)
+		settle(item, 0, kws_cancel(&item->work), CANCELLED);
+	else if (what < 14)
+		settle(item, 0, kws_submit(some_pool(arena), &item->work), SUBMITTED);
 	else if (what < 20)
-		settle(item, 0, kws_submit_on(pool, roll(nr_cpu_ids), &item->work), SUBMITTED);
+		settle(item, 0, kws_submit_on(some_pool(arena), roll(nr_cpu_ids), &item->work),
+		       SUBMITTED);
 	else if (what < 24)
-		settle(item, 1, kws_delayed_submit(pool, &item->delayed, roll(3)), SUBMITTED);
+		settle(item, 1, kws_delayed_submit(some_pool(arena), &item->delayed, roll(3)),
+		       SUBMITTED);
 	else if (what < 26)
 		settle(item, 1, kws_delayed_cancel(&item->delayed), CANCELLED);
 	else if (what < 31)
@@ -270,7 +305,7 @@ void arena_reconfigure(struct arena *arena)
 	for (int picks = 1 + roll(2 * nr_cpu_ids); picks; picks--)
 		cpumask_set_cpu(roll(nr_cpu_ids), cpus);
 	attrs.cpus = cpus;
-	if (!kws_pool_set_attrs(arena->pool, &attrs))
+	if (!kws_pool_set_attrs(roll(2) ? arena->pool : arena->other, &attrs))
 		tally(ATTRIBUTE_CHANGES);
 	free_cpumask_var(cpus);
 }
@@ -284,7 +319,10 @@ struct arena *arena_create(void)
 	if (!arena)
 		return NULL;
 	arena->pool = kws_pool_create("torture", &attrs);
-	if (IS_ERR(arena->pool)) {
+	arena->other = kws_pool_create("torture", &attrs);
+	if (IS_ERR(arena->pool) || IS_ERR(arena->other)) {
+		kws_pool_destroy(arena->pool);
+		kws_pool_destroy(arena->other);
 		vfree(arena);
 		return NULL;
 	}
@@ -301,15 +339,17 @@ struct arena *arena_create(void)
 	return arena;
 }
 
-/* Nobody outside the pool uses the arena any more. */
+/* Nobody outside the pools uses the arena any more. */
 void arena_destroy(struct arena *arena)
 {
 	struct item *item;
 
 	WRITE_ONCE(arena->closing, true);
 	kws_pool_drain(arena->pool);
+	kws_pool_drain(arena->other);
 	for (item = arena->items; item < arena->items + ITEMS; item++)
 		settle(item, 1, kws_delayed_cancel_sync(&item->delayed), CANCELLED);
+	kws_pool_destroy(arena->other);
 	kws_pool_destroy(arena->pool);
 
 	for (item = arena->items; item < arena->items + ITEMS; item++)

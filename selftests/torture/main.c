@@ -29,7 +29,8 @@ MODULE_PARM_DESC(seed, "For every random choice");
 atomic_long_t tallies[NR_TALLIES];
 
 static const char *const tally_names[NR_TALLIES] = {
-	"items accepted", "items run", "items cancelled", "flushes that waited", "tasks spawned",
+	"items accepted", "items run", "items cancelled", "items that requeued themselves",
+	"submits to the other pool", "long callbacks", "flushes that waited", "tasks spawned",
 	"tasks run", "tasks discarded", "groups", "stream items", "loops", "trees",
 	"trees failed for memory", "calls from hardirq", "calls from softirq", "pools",
 	"attribute changes", "hotplug operations", "famines",

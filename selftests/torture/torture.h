@@ -5,9 +5,9 @@
 #include <kws/kws.h>
 
 enum tally {
-	SUBMITTED, RAN, CANCELLED, FLUSHES, SPAWNED, TASKS_RAN, DISCARDED, GROUPS, STREAMED,
-	LOOPS, TREES, TREES_STARVED, FROM_HARDIRQ, FROM_SOFTIRQ, POOLS, ATTRIBUTE_CHANGES,
-	HOTPLUGS, FAMINES, NR_TALLIES
+	SUBMITTED, RAN, CANCELLED, REQUEUED, MOVED, LONG_CALLBACKS, FLUSHES, SPAWNED, TASKS_RAN,
+	DISCARDED, GROUPS, STREAMED, LOOPS, TREES, TREES_STARVED, FROM_HARDIRQ, FROM_SOFTIRQ, POOLS,
+	ATTRIBUTE_CHANGES, HOTPLUGS, FAMINES, NR_TALLIES
 };
 
 extern atomic_long_t tallies[NR_TALLIES];
@@ -20,7 +20,7 @@ static inline void tally(enum tally which)
 /* Any context. The seed fixes each CPU's sequence; the machine decides who draws which number. */
 u32 roll(u32 limit);
 
-/* A pool with items, groups and a stream, and the ledger of each. */
+/* Two pools with items, groups and a stream, and the ledger of each. */
 struct arena;
 struct arena *arena_create(void);
 void arena_destroy(struct arena *arena);
