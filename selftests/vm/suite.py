@@ -23,6 +23,7 @@ import ktap
 import litmus
 import manual
 import package
+import release
 import userland
 from kernels import Kernel
 
@@ -82,10 +83,14 @@ STOCK = [
          extra=lambda kernel: userland.programs({"trace-cmd": "trace-cmd"})),
     Boot("large", ["large.sh file_past_4_gib verity_tree_of_three_levels"]),
     Boot("compat", _device("ioctl_test32", "item_test32")),
+    Boot("released", ["reload.sh 10", "observe.sh sysfs_changes_a_pool top_shows_load_and_depth"],
+         extra=release.files),
     Boot("isolated", ["contracts.sh isolated"], cpus=4, options=["isolcpus=2", "nohz_full=3"]),
 ]
 # On the stock kernel, in make test-all.
 RARE = [
+    Boot("released-rest", ["kwsctl.sh", "ops.sh", "crypt.sh"], options=CRYPT.options,
+         extra=lambda kernel: userland.storage(kernel) | release.files(kernel)),
     Boot("install", ["install.sh"],
          extra=lambda kernel: {"installed": package.installations(kernel)}),
     Boot("huge", ["large.sh verity_tree_of_four_levels hundred_thousand_files"]),
