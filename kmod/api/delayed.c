@@ -136,7 +136,9 @@ EXPORT_SYMBOL_GPL(kws_delayed_submit);
 /* The item has been seized. The caller changes the state. */
 static bool kws_delayed_withdraw(struct kws_delayed_work *delayed)
 {
-	return delayed->state != KWS_DELAYED_IDLE || kws_cancel(&delayed->work);
+	/* An armed item is in a queue too, if the worker that a mod lost it to has parked it. */
+	return (kws_work_pending(&delayed->work) && kws_cancel(&delayed->work)) ||
+	       delayed->state != KWS_DELAYED_IDLE;
 }
 
 bool kws_delayed_mod(struct kws_pool *pool, struct kws_delayed_work *delayed, unsigned long delay)
@@ -147,9 +149,16 @@ bool kws_delayed_mod(struct kws_pool *pool, struct kws_delayed_work *delayed, un
 	if (!kws_delayed_valid(pool, delayed))
 		return false;
 	flags = kws_delayed_seize(delayed);
-	pending = !delayed->cancellers && kws_delayed_withdraw(delayed);
-	if (!delayed->cancellers)
+	if (delayed->cancellers) {
+		pending = false;
+	} else if (!delay && delayed->pool == pool && delayed->state == KWS_DELAYED_IDLE &&
+		   kws_work_pending(&delayed->work)) {
+		/* It keeps its place in the queue, and a flush that is under way keeps waiting. */
+		pending = true;
+	} else {
+		pending = kws_delayed_withdraw(delayed);
 		kws_delayed_start(pool, delayed, delay);
+	}
 	raw_spin_unlock_irqrestore(&delayed->lock, flags);
 	return pending;
 }

@@ -65,14 +65,16 @@ static bool kws_tree_full(struct kws_crew *crew, struct kws_job *job)
 	unsigned int room = max(mult_frac(READ_ONCE(crew->pool->max_workers), KWS_TREE_PERCENT, 100),
 				1U);
 	struct kws_worker *other;
-	struct kws_job *tree;
 
 	if (READ_ONCE(crew->nr_workers) <= room)
 		return false;
-	tree = kws_tree_of(job);
 	rcu_read_lock();
-	kws_for_each_busy(other, crew)
-		room -= room && READ_ONCE(other->tree) == tree;
+	kws_for_each_busy(other, crew) {
+		/* Any ancestor counts: a group that was the top gets a parent in its wait. */
+		struct kws_filter below = { READ_ONCE(other->tree) };
+
+		room -= room && kws_filter_match(&below, job);
+	}
 	rcu_read_unlock();
 	return !room;
 }

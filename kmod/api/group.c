@@ -182,12 +182,27 @@ int kws_group_wait(struct kws_group *group)
 }
 EXPORT_SYMBOL_GPL(kws_group_wait);
 
+/* The tasks have become roots. In the caller's deque they would wait for its callback to return. */
+static void kws_group_hand_over(struct kws_group *group, struct kws_worker *worker)
+{
+	struct kws_job *job;
+
+	while ((job = kws_deque_take(&worker->deque)) && job->parent == &group->job)
+		kws_queue_root(group->pool, job);
+	if (job)
+		kws_queue_local(worker, job);
+}
+
 void kws_group_then(struct kws_group *group, void (*done)(struct kws_group *group, int err))
 {
+	struct kws_worker *worker = kws_current_worker();
+
 	if (!kws_group_may_close(group) ||
 	    WARN_ONCE(!done, "kws: %s() without a callback\n", __func__))
 		return;
 	WRITE_ONCE(group->done, done);
+	if (worker && worker->pool == group->pool)
+		kws_group_hand_over(group, worker);
 	if (kws_group_close(group))
 		kws_queue_root(group->pool, &group->job);
 }

@@ -1,9 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What clients can read of a pool: its size and its counters. */
+/* What clients set and read of a running pool: its attributes and its counters. */
 
 #include <linux/export.h>
 
+#include "../sched/pool.h"
 #include "pool.h"
+
+int kws_pool_set_attrs(struct kws_pool *pool, const struct kws_pool_attrs *attrs)
+{
+	int err;
+
+	mutex_lock(&pool->change_lock);
+	err = kws_pool_change(pool, attrs);
+	mutex_unlock(&pool->change_lock);
+	return err;
+}
+EXPORT_SYMBOL_GPL(kws_pool_set_attrs);
 
 unsigned int kws_pool_concurrency(const struct kws_pool *pool)
 {

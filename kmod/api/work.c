@@ -140,6 +140,13 @@ static noinline void kws_work_start_slow(struct kws_worker *worker, struct kws_w
 	raw_spin_unlock_irq(&bucket->lock);
 }
 
+/* An item that was counted in pool->nr_held has been queued or cancelled. Any context. */
+static void kws_pool_unhold(struct kws_pool *pool)
+{
+	/* Pairs with the acquire in kws_pool_drained(). */
+	atomic_dec_return_release(&pool->nr_held);
+}
+
 /* The callback has returned, and the item was submitted while it ran. */
 static void kws_work_requeue(struct kws_worker *worker, struct kws_work *work)
 {

@@ -4,7 +4,7 @@
 #include "control.h"
 #include "hold.h"
 
-/* Waits for those who are between kws_pool_enter() and kws_pool_leave(), which is brief. */
+/* Waits for those who are between kws_pool_enter() and kws_pool_leave(), who cannot sleep. */
 void kws_pool_await_submitters(struct kws_pool *pool)
 {
 	int cpu;

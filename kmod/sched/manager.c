@@ -10,6 +10,7 @@
 #include <linux/kthread.h>
 #include <linux/moduleparam.h>
 #include <linux/random.h>
+#include <linux/sched/rt.h>
 
 #include "callback.h"
 #include "control.h"
@@ -69,6 +70,7 @@ static struct kws_worker *kws_worker_create(struct kws_crew *crew, unsigned int 
 	worker->crew = crew;
 	worker->scope = &worker->anchor;
 	worker->random = get_random_u32();
+	worker->started_at = jiffies;
 	WRITE_ONCE(worker->task, task);
 	/* A stale hint can lead here at any time. Pairs with the acquire in kws_wait_steal(). */
 	smp_store_release(&worker->pool, crew->pool);
@@ -115,16 +117,25 @@ static void kws_worker_attach(struct kws_worker *worker)
 static void kws_worker_stop(struct kws_worker *worker)
 {
 	struct task_struct *task = worker->task;
+	struct kws_crew *crew = worker->crew;
 
-	lockdep_assert_held(&worker->pool->mutex);
+	lockdep_assert_held(&crew->pool->mutex);
 	/* Before the task_struct can become another task's. */
 	WRITE_ONCE(worker->task, NULL);
-	worker->crew->past_runtime += kws_runtime(task);
-	/* A thread must run to end, and a real-time task may hold its CPU. This one can be had. */
-	set_cpus_allowed_ptr(task, cpumask_of(raw_smp_processor_id()));
+	crew->past_runtime += kws_runtime(task);
+	/* A thread must run to end, and a real-time task may hold its CPU. Ours runs other tasks. */
+	set_cpus_allowed_ptr(task, rt_task(current) ? &crew->pool->online :
+						      cpumask_of(raw_smp_processor_id()));
 	kthread_stop(task);
+
+	/* A thread that was woken and never got its CPU ends without having gone idle. */
+	kws_worker_shift(worker, KWS_IDLE);
+	raw_spin_lock_irq(&crew->lock);
+	if (worker->state != KWS_RETIRED)
+		kws_worker_set_state(worker, KWS_RETIRED);
+	raw_spin_unlock_irq(&crew->lock);
 	list_del(&worker->node);
-	kws_stats_add(&worker->crew->past, &worker->stats);
+	kws_stats_add(&crew->past, &worker->stats);
 	WRITE_ONCE(worker->pool, NULL);
 	kws_deque_destroy(&worker->deque);
 	call_rcu(&worker->rcu, kws_worker_recycle);
@@ -238,9 +249,7 @@ int kws_manager_init(void)
 	}
 	kws_worker_thread = kws_worker_main;
 	kws_manager_wq = alloc_workqueue("kws_manager", WQ_UNBOUND, 0);
-	if (!kws_manager_wq)
-		return -ENOMEM;
-	return 0;
+	return kws_manager_wq ? 0 : -ENOMEM;
 }
 
 void kws_manager_exit(void)

@@ -56,11 +56,4 @@ static __always_inline void kws_pool_leave(struct kws_pool_cpu *cpu)
 	preempt_enable();
 }
 
-/* An item that was counted in pool->nr_held has been queued or cancelled. Any context. */
-static inline void kws_pool_unhold(struct kws_pool *pool)
-{
-	/* Pairs with the acquire in kws_pool_drained(). */
-	atomic_dec_return_release(&pool->nr_held);
-}
-
 #endif /* KWS_SCHED_PIN_H */

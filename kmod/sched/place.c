@@ -12,7 +12,7 @@
 
 #include "control.h"
 
-static enum cpuhp_state kws_hotplug_state;
+static int kws_hotplug_state;
 
 static void kws_housekeeping(struct cpumask *mask)
 {
@@ -194,13 +194,9 @@ void kws_place_stop(struct kws_pool *pool)
 
 int kws_place_init(void)
 {
-	int state = cpuhp_setup_state_multi(CPUHP_AP_ONLINE_DYN, "kws:online", kws_cpu_online,
-					    kws_cpu_offline);
-
-	if (state < 0)
-		return state;
-	kws_hotplug_state = state;
-	return 0;
+	kws_hotplug_state = cpuhp_setup_state_multi(CPUHP_AP_ONLINE_DYN, "kws:online",
+						    kws_cpu_online, kws_cpu_offline);
+	return min(kws_hotplug_state, 0);
 }
 
 void kws_place_exit(void)

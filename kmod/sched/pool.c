@@ -156,17 +156,6 @@ int kws_pool_change(struct kws_pool *pool, const struct kws_pool_attrs *given)
 	return err;
 }
 
-int kws_pool_set_attrs(struct kws_pool *pool, const struct kws_pool_attrs *attrs)
-{
-	int err;
-
-	mutex_lock(&pool->change_lock);
-	err = kws_pool_change(pool, attrs);
-	mutex_unlock(&pool->change_lock);
-	return err;
-}
-EXPORT_SYMBOL_GPL(kws_pool_set_attrs);
-
 void kws_pool_destroy(struct kws_pool *pool)
 {
 	struct kws_worker *worker = kws_current_worker();

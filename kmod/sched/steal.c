@@ -60,9 +60,13 @@ struct kws_job *kws_take_oldest(struct kws_worker *worker)
 	return job;
 }
 
-/* Takes from any other worker of @crew. */
-struct kws_job *kws_steal_deques(struct kws_worker *worker, struct kws_crew *crew, bool blocked_only)
+/*
+ * Takes from any other worker of @crew. A spare beside a long job robs only sleepers: with a part
+ * of a long loop it would be no use to waiting work.
+ */
+struct kws_job *kws_steal_deques(struct kws_worker *worker, struct kws_crew *crew)
 {
+	bool blocked_only = READ_ONCE(worker->crew->count[KWS_OVERRUN]);
 	struct kws_job *job = NULL;
 	struct kws_worker *victim;
 
@@ -78,10 +82,7 @@ struct kws_job *kws_steal_deques(struct kws_worker *worker, struct kws_crew *cre
 	return job;
 }
 
-/*
- * Takes from the inbox of @crew, or else from its workers. A spare beside a long job is there for
- * waiting work alone: with a part of a long loop it would only be in the way.
- */
+/* Takes from the inbox of @crew, or else from its workers. */
 struct kws_job *kws_steal_crew(struct kws_worker *worker, struct kws_crew *crew)
 {
 	struct kws_job *job = kws_collect(worker, &crew->inbox);
@@ -90,7 +91,7 @@ struct kws_job *kws_steal_crew(struct kws_worker *worker, struct kws_crew *crew)
 		kws_note_steal(worker, crew);
 		trace_kws_steal(crew, NULL, job);
 	}
-	job = job ?: kws_steal_deques(worker, crew, READ_ONCE(worker->crew->count[KWS_OVERRUN]));
+	job = job ?: kws_steal_deques(worker, crew);
 	if (!job && crew != worker->crew)
 		kws_count(&worker->stats.failed_steals);
 	return job;

@@ -7,7 +7,7 @@
 struct kws_job *kws_collect_slow(struct kws_worker *worker, struct kws_inbox *inbox);
 struct kws_job *kws_steal_from(struct kws_worker *worker, struct kws_worker *victim);
 struct kws_job *kws_take_oldest(struct kws_worker *worker);
-struct kws_job *kws_steal_deques(struct kws_worker *worker, struct kws_crew *crew, bool blocked_only);
+struct kws_job *kws_steal_deques(struct kws_worker *worker, struct kws_crew *crew);
 struct kws_job *kws_steal_crew(struct kws_worker *worker, struct kws_crew *crew);
 struct kws_job *kws_search(struct kws_worker *worker, unsigned int jobs);
 bool kws_may_spin(void);

@@ -4,6 +4,8 @@
  * meanwhile, and nothing else: any other job might need a lock that the waiter holds.
  */
 
+#include <linux/sched/rt.h>
+
 #include "steal.h"
 #include "wait.h"
 
@@ -194,6 +196,10 @@ static noinline struct kws_job *kws_wait_take_oldest(struct kws_worker *worker,
 	}
 	if (job)
 		kws_run_nested(worker, job);
+	/* In a FIFO pool, the spare that is on its way gets the CPU only when this worker sleeps. */
+	if (rt_task(current) && READ_ONCE(worker->state) == KWS_OVERRUN &&
+	    READ_ONCE(worker->crew->count[KWS_RUNNING]))
+		schedule_timeout_idle(1);
 	/* Where the crew can have a spare, that serves the inbox. */
 	return READ_ONCE(worker->crew->vacant) ? NULL : kws_wait_scan(worker, filter, ULONG_MAX);
 }

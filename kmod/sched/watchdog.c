@@ -82,22 +82,23 @@ static bool kws_watch_crew(struct kws_crew *crew)
 	bool moving = false, stranded = false, dig;
 	struct kws_worker *worker;
 
-	kws_for_each_busy(worker, crew)
-		moving |= time_after_eq(READ_ONCE(worker->started_at), crew->pool->ticked_at);
+	kws_for_each_busy(worker, crew) {
+		if (time_after_eq(READ_ONCE(worker->started_at), crew->pool->ticked_at))
+			moving = true;
+		else if (kws_deque_size(&worker->deque) > 0)
+			stranded = true;
+	}
 	/* Without a job started or a thread to be had, only its waiters can help. */
 	dig = !moving && !READ_ONCE(crew->vacant) &&
 	      jiffies - crew->moved_at >= msecs_to_jiffies(KWS_DIG_MS);
 	if (moving || dig)
 		crew->moved_at = jiffies;
 
-	kws_for_each_busy(worker, crew) {
+	kws_for_each_busy(worker, crew)
 		kws_watch_worker(worker, dig);
-		stranded |= READ_ONCE(worker->state) == KWS_BLOCKED &&
-			    kws_deque_size(&worker->deque) > 0;
-	}
 	if (kws_crew_has_work(crew, true) && kws_wake_crew(crew))
 		return stranded;
-	return stranded || (!moving && kws_crew_has_work(crew, false));
+	return stranded || (!moving && kws_crew_has_work(crew, true));
 }
 
 /* The wake-up for the jobs of @neglected may have gone to a worker that cannot get its CPU. */

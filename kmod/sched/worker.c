@@ -60,9 +60,9 @@ static noinline struct kws_job *kws_take_overdue(struct kws_worker *worker, unsi
 		WRITE_ONCE(worker->nudged, false);
 		job = kws_take_oldest(worker);
 	}
-	/* A sleeper's deque comes first: it runs dry, and the inbox may never. */
+	/* Its deques come first, since its inbox may never run dry. */
 	if (!job && neglected && turn % 2)
-		job = kws_steal_deques(worker, neglected, true) ?: kws_steal_crew(worker, neglected);
+		job = kws_steal_deques(worker, neglected) ?: kws_steal_crew(worker, neglected);
 	/* An item that submitted itself was queued without a wake-up, as the next to run. */
 	if (job)
 		kws_recheck(pool, NULL);

@@ -96,6 +96,29 @@ static void mod_moves_a_queued_item_to_another_pool(void)
 	probe_open(blocker);
 }
 
+static void check_predecessor_ran(struct kws_work *work)
+{
+	struct bell *later = container_of(kws_to_delayed(work), struct bell, delayed);
+
+	CHECK_EQ(atomic_read(&later[-1].runs), 1);
+}
+
+static void mod_without_a_delay_keeps_its_place(void)
+{
+	struct bell *bells = test_alloc(2 * sizeof(*bells));
+	struct kws_pool *pool = test_solo_pool();
+	struct probe *blocker = occupy(pool);
+
+	kws_delayed_init(&bells[0].delayed, bell_run);
+	kws_delayed_init(&bells[1].delayed, check_predecessor_ran);
+	CHECK(kws_delayed_submit(pool, &bells[0].delayed, 0));
+	CHECK(kws_delayed_submit(pool, &bells[1].delayed, 0));
+	CHECK(kws_delayed_mod(pool, &bells[0].delayed, 0));
+	probe_open(blocker);
+	kws_pool_drain(pool);
+	CHECK_EQ(atomic_read(&bells[0].runs), 1);
+}
+
 static void cancel_and_wreck(void *arg)
 {
 	struct bell *a = arg;
@@ -232,6 +255,7 @@ const struct contract delayed_contracts[] = {
 	CONTRACT(delay_is_kept_and_mod_replaces_it),
 	CONTRACT(interrupt_withdraws_a_queued_item),
 	CONTRACT(mod_moves_a_queued_item_to_another_pool),
+	CONTRACT(mod_without_a_delay_keeps_its_place),
 	CONTRACT(cancel_lets_go_of_an_item_that_is_due),
 	CONTRACT(each_mod_of_an_idle_item_gives_a_run),
 	CONTRACT(static_and_self_freeing_items),

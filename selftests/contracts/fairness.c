@@ -169,6 +169,22 @@ static void task_that_respawns_under_a_waiter_starves_nothing(void)
 	WRITE_ONCE(endless.stop, true);
 }
 
+static void task_that_respawns_under_a_fifo_waiter_starves_nothing(void)
+{
+	struct kws_pool_attrs attrs = { cpumask_of(1), KWS_POOL_FIFO };
+	struct probe *root = probes_new(1);
+	struct cpumask *before = test_alloc(cpumask_size());
+
+	cpumask_copy(before, current->cpus_ptr);
+	CHECK_EQ(set_cpus_allowed_ptr(current, cpumask_of(0)), 0);
+	endless = (struct endless){ .pool = test_pool_with(&attrs), .older = probes_new(1) };
+	start_waiter();
+	kws_submit(endless.pool, &root->work);
+	EVENTUALLY(atomic_read(&root->finished));
+	WRITE_ONCE(endless.stop, true);
+	CHECK_EQ(set_cpus_allowed_ptr(current, before), 0);
+}
+
 static int wake_spawner(struct kws_task *task)
 {
 	complete(&endless.woken);
@@ -202,6 +218,60 @@ static void sleepers_deque_is_served_beside_endless_work(void)
 	endless.start = start_ping;
 	kws_work_init(&endless.ping, again);
 	call_on_worker(endless.pool, spawn_and_sleep, NULL);
+}
+
+/* Both CPUs have endless work, and this one's gets a spare, before the task is spawned. */
+static void spawn_and_compute(struct kws_work *work)
+{
+	struct kws_task task;
+
+	kws_submit_on(endless.pool, raw_smp_processor_id(), &endless.ping);
+	SPIN_UNTIL(atomic_read(&endless.runs) > 100);
+	kws_spawn(&endless.group, &task, note_older);
+	SPIN_UNTIL(atomic_read(&endless.older->started));
+	WRITE_ONCE(endless.stop, true);
+	kws_group_wait(&endless.group);
+}
+
+static void again_here(struct kws_work *work)
+{
+	if (!READ_ONCE(endless.stop))
+		kws_submit_on(endless.pool, raw_smp_processor_id(), work);
+	if (work == &endless.ping)
+		atomic_inc(&endless.runs);
+}
+
+static void computing_workers_deque_is_served_beside_endless_work(void)
+{
+	struct kws_pool_attrs attrs = { test_two_cpus() };
+	struct kws_work computer;
+
+	endless = (struct endless){ .pool = test_pool_with(&attrs), .older = probes_new(1) };
+	kws_group_init(&endless.group, endless.pool);
+	kws_work_init(&endless.ping, again_here);
+	kws_work_init(&endless.pong, again_here);
+	kws_work_init(&computer, spawn_and_compute);
+	kws_submit_on(endless.pool, 1, &endless.pong);
+	kws_submit(endless.pool, &computer);
+	kws_flush(&computer);
+}
+
+static void no_news(struct kws_group *group, int err)
+{
+}
+
+static void close_group_and_compute(void *unused)
+{
+	kws_spawn(&endless.group, &endless.task, note_older);
+	kws_group_then(&endless.group, no_news);
+	SPIN_UNTIL(atomic_read(&endless.older->started));
+}
+
+static void closed_groups_tasks_run_beside_a_long_callback(void)
+{
+	one_cpu_pool(0);
+	kws_group_init(&endless.group, endless.pool);
+	call_on_worker(endless.pool, close_group_and_compute, NULL);
 }
 
 #define BURIED_UNDER	100
@@ -275,6 +345,11 @@ const struct contract fairness_contracts[] = {
 	CONTRACT(task_that_respawns_itself_starves_nothing),
 	CONTRACT_IN("quiet", task_that_respawns_itself_starves_no_older_task),
 	CONTRACT_IN("quiet", task_that_respawns_under_a_waiter_starves_nothing),
+	/* There its workers keep the timer's thread off the CPU. */
+	CONTRACT_IN(IS_ENABLED(CONFIG_PREEMPT_RT) ? "none" : "quiet",
+		    task_that_respawns_under_a_fifo_waiter_starves_nothing),
+	CONTRACT_IN("quiet", computing_workers_deque_is_served_beside_endless_work),
+	CONTRACT_IN("quiet", closed_groups_tasks_run_beside_a_long_callback),
 	CONTRACT_IN("quiet", sleepers_deque_is_served_beside_endless_work),
 	CONTRACT_IN("quiet", waiter_finds_its_child_beside_an_endless_waiter),
 	CONTRACT_IN("quiet", busy_worker_serves_a_stuck_cpu),

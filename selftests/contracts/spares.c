@@ -216,7 +216,7 @@ static void long_loop_is_no_stall(void)
 const struct contract spare_contracts[] = {
 	CONTRACT_SPARES(child_of_a_sleeping_callback_runs),
 	CONTRACT(flush_on_a_worker_counts_as_blocked),
-	CONTRACT_IN(IS_ENABLED(CONFIG_PREEMPT_NOTIFIERS) ? "bare" : "", spares_stand_down),
+	CONTRACT_IN(IS_ENABLED(CONFIG_PREEMPT_NOTIFIERS) ? "bare" : "none", spares_stand_down),
 	CONTRACT_SPARES(spares_are_capped_and_retire),
 	CONTRACT_SPARES(raising_the_cap_starts_a_spare),
 	CONTRACT_SPARES(lowered_cap_holds_as_callbacks_return),

@@ -8,6 +8,8 @@
  * the pieces start at multiples of it from begin, and only the last is shorter. With grain 0 they
  * are sized by how long the body takes. The first result other than 0 stops the loop and is its
  * result; pieces that have started still finish.
+ *
+ * A loop holds at most half of a CPU's max_workers, however many of its bodies sleep.
  */
 #ifndef KWS_LOOP_H
 #define KWS_LOOP_H
