@@ -20,10 +20,7 @@ void kws_pool_await_submitters(struct kws_pool *pool)
 /* True if there was a moment during the call when nothing was queued, moving or running. */
 bool kws_pool_quiet(struct kws_pool *pool, bool count_parked)
 {
-	/*
-	 * See what the last worker queued and wrote. Pairs with kws_pool_unpin(). See
-	 * drained.litmus.
-	 */
+	/* Sees what the last worker queued and wrote. Pairs with kws_pool_unpin(); drained.litmus. */
 	s64 active = atomic64_read_acquire(&pool->active);
 	struct kws_crew *crew;
 	unsigned int i;

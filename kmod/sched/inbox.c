@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The locked side of an inbox. Lists are linked by hand: CONFIG_DEBUG_LIST costs a call a link. */
+/* The locked side of an inbox. */
 
 #include <linux/sched.h>
 
@@ -15,41 +15,29 @@ void kws_inbox_init(struct kws_inbox *inbox)
 }
 KWS_EXPORT_FOR_KUNIT(kws_inbox_init);
 
-/* Puts @job on the backlog, just before @next. The caller counts it in @listed. */
-static __always_inline void kws_inbox_link(struct kws_inbox *inbox, struct kws_job *job,
-					   struct list_head *next)
+static void kws_inbox_unlink(struct kws_inbox *inbox, struct kws_job *job)
 {
-	job->entry.next = next;
-	job->entry.prev = next->prev;
-	next->prev->next = &job->entry;
-	next->prev = &job->entry;
-	WRITE_ONCE(job->inbox, inbox);
-}
-
-static __always_inline void kws_inbox_unlink(struct kws_inbox *inbox, struct kws_job *job)
-{
-	__list_del(job->entry.prev, job->entry.next);
+	list_del(&job->entry);
 	WRITE_ONCE(job->inbox, NULL);
 	WRITE_ONCE(inbox->listed, inbox->listed - 1);
 }
 
-/* Moves the arrivals to the new end of the backlog. */
+/* Moves the arrivals to the new end of the backlog. Their links to older jobs stay as they are. */
 static __always_inline void kws_inbox_sort_locked(struct kws_inbox *inbox)
 {
-	struct list_head *newer = &inbox->backlog;
+	struct list_head *newer = &inbox->backlog, *older = newer->next, *node;
 	unsigned long listed = inbox->listed;
-	struct llist_node *node;
 
+	static_assert(offsetof(struct kws_job, arrival.next) == offsetof(struct kws_job, entry.next));
 	if (llist_empty(&inbox->arrivals))
 		return;
 	WRITE_ONCE(inbox->nr_arrivals, 0);
-	for (node = llist_del_all(&inbox->arrivals); node; listed++) {
-		struct kws_job *job = llist_entry(node, struct kws_job, arrival);
-
-		node = node->next;
-		kws_inbox_link(inbox, job, newer);
-		newer = &job->entry;
+	newer->next = (struct list_head *)llist_del_all(&inbox->arrivals);
+	for (; (node = newer->next); newer = node, listed++) {
+		node->prev = newer;
+		WRITE_ONCE(list_entry(node, struct kws_job, entry)->inbox, inbox);
 	}
+	__list_del(newer, older);
 	WRITE_ONCE(inbox->listed, listed);
 }
 
@@ -59,8 +47,10 @@ static void kws_inbox_recall(struct kws_inbox *inbox)
 	unsigned long head = xchg(&inbox->head, inbox->tail), i = inbox->tail;
 
 	WRITE_ONCE(inbox->listed, inbox->listed + i - head);
-	while (i-- != head)
-		kws_inbox_link(inbox, inbox->front[i % KWS_FRONT_JOBS], inbox->backlog.next);
+	while (i-- != head) {
+		list_add_tail(&inbox->front[i % KWS_FRONT_JOBS]->entry, &inbox->backlog);
+		WRITE_ONCE(inbox->front[i % KWS_FRONT_JOBS]->inbox, inbox);
+	}
 }
 
 /* Fully ordered, for the sake of kws_inbox_add(). */
@@ -85,8 +75,8 @@ static bool kws_job_is_cursor(const struct kws_job *job)
 /* Moves the oldest jobs to the front, as far as it has room. */
 void kws_inbox_refill(struct kws_inbox *inbox)
 {
+	struct list_head *kept = &inbox->backlog, *node;
 	unsigned long flags, tail, end;
-	struct kws_job *job, *next;
 
 	raw_spin_lock_irqsave(&inbox->lock, flags);
 	if (inbox->listed < KWS_FRONT_JOBS)
@@ -94,14 +84,20 @@ void kws_inbox_refill(struct kws_inbox *inbox)
 	tail = inbox->tail;
 	/* The stores below depend on this. Pairs with kws_inbox_take(); see slot-reuse.litmus. */
 	end = READ_ONCE(inbox->head) + KWS_FRONT_JOBS;
-	list_for_each_entry_safe(job, next, &inbox->backlog, entry) {
-		if (tail == end)
-			break;
-		if (unlikely(kws_job_is_cursor(job)))
-			continue;
-		kws_inbox_unlink(inbox, job);
-		WRITE_ONCE(inbox->front[tail++ % KWS_FRONT_JOBS], job);
+	for (node = kept->prev; node != &inbox->backlog && tail != end; node = node->prev) {
+		struct kws_job *job = list_entry(node, struct kws_job, entry);
+
+		if (unlikely(kws_job_is_cursor(job))) {
+			__list_del(node, kept);
+			kept = node;
+		} else {
+			WRITE_ONCE(job->inbox, NULL);
+			WRITE_ONCE(inbox->front[tail++ % KWS_FRONT_JOBS], job);
+		}
 	}
+	/* Cuts out all that has moved, at one stroke. */
+	__list_del(node, kept);
+	WRITE_ONCE(inbox->listed, inbox->listed - (tail - inbox->tail));
 	/* Pairs with the acquire in kws_inbox_take(). See push-steal.litmus. */
 	smp_store_release(&inbox->tail, tail);
 	raw_spin_unlock_irqrestore(&inbox->lock, flags);
@@ -140,18 +136,18 @@ struct kws_job *kws_inbox_take_below(struct kws_inbox *inbox, struct kws_deque *
 
 	raw_spin_lock_irq(&inbox->lock);
 	kws_inbox_sort_locked(inbox);
-	list_add_tail(&cursor.entry, &inbox->backlog);
+	list_add(&cursor.entry, &inbox->backlog);
 	for (;;) {
 		unsigned long stride = min_t(unsigned long, limit, KWS_STRIDE_JOBS);
-		struct kws_job *job, *prev;
+		struct kws_job *job, *older;
 
 		/* A job in the front may start and be freed at any time, so it cannot be read. */
 		if (inbox->listed < limit)
 			kws_inbox_recall(inbox);
 		limit -= stride;
-		job = list_prev_entry(&cursor, entry);
-		for (; !list_entry_is_head(job, &inbox->backlog, entry); job = prev) {
-			prev = list_prev_entry(job, entry);
+		job = list_next_entry(&cursor, entry);
+		for (; !list_entry_is_head(job, &inbox->backlog, entry); job = older) {
+			older = list_next_entry(job, entry);
 			if (kws_job_is_cursor(job))
 				continue;
 			if (!stride--)
@@ -165,8 +161,7 @@ struct kws_job *kws_inbox_take_below(struct kws_inbox *inbox, struct kws_deque *
 		}
 		if (found || !limit || list_entry_is_head(job, &inbox->backlog, entry))
 			break;
-		list_del(&cursor.entry);
-		list_add(&cursor.entry, &job->entry);
+		list_move_tail(&cursor.entry, &job->entry);
 		raw_spin_unlock_irq(&inbox->lock);
 		cond_resched();
 		raw_spin_lock_irq(&inbox->lock);

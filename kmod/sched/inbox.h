@@ -4,7 +4,7 @@
  * other. A job passes three places:
  *
  *   arrivals   an llist, newest first           add: lock-free
- *   backlog    a list, oldest first             sort, refill, remove: under the lock
+ *   backlog    a list, newest first             sort, refill, remove: under the lock
  *   front      a small ring with the oldest     take: lock-free
  *
  * So the lock is taken once for many jobs, yet a job can be removed from anywhere: a sort and a

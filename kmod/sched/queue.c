@@ -9,7 +9,7 @@
  */
 void kws_queue_full(struct kws_worker *worker, struct kws_job *job)
 {
-	if (!preempt_count() && !irqs_disabled() && worker->grow_failed_at != jiffies) {
+	if (!preempt_count() && !irqs_disabled() && jiffies - worker->grow_failed_at > 0) {
 		if (kws_deque_grow(&worker->deque)) {
 			kws_count(&worker->stats.growths);
 			kws_deque_push(&worker->deque, job);

@@ -63,6 +63,7 @@ struct kws_worker {
 	struct kws_stats stats;		/* O+ */
 	unsigned long pieces;		/* O+ of loops, which are progress without a job */
 	u32 random;			/* O */
+	struct kws_crew *victim;	/* O  whose inbox its last stolen job came from, or NULL */
 	unsigned long grow_failed_at;	/* O  jiffies */
 	struct kws_hold *holds;		/* O  for lockdep */
 	struct kws_lineage lineage;	/* O  likewise */

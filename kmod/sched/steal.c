@@ -7,7 +7,7 @@
 #include "steal.h"
 #include "trace.h"
 
-static void kws_note_steal(struct kws_worker *worker, struct kws_crew *victim)
+static __always_inline void kws_note_steal(struct kws_worker *worker, struct kws_crew *victim)
 {
 	struct kws_crew *crew = worker->crew;
 
@@ -82,16 +82,23 @@ struct kws_job *kws_steal_deques(struct kws_worker *worker, struct kws_crew *cre
 	return job;
 }
 
-/* Takes from the inbox of @crew, or else from its workers. */
-struct kws_job *kws_steal_crew(struct kws_worker *worker, struct kws_crew *crew)
+static __always_inline struct kws_job *kws_steal_inbox(struct kws_worker *worker,
+						       struct kws_crew *crew)
 {
 	struct kws_job *job = kws_collect(worker, &crew->inbox);
 
-	if (job && crew != worker->crew) {
+	worker->victim = job && crew != worker->crew ? crew : NULL;
+	if (worker->victim) {
 		kws_note_steal(worker, crew);
 		trace_kws_steal(crew, NULL, job);
 	}
-	job = job ?: kws_steal_deques(worker, crew);
+	return job;
+}
+
+struct kws_job *kws_steal_crew(struct kws_worker *worker, struct kws_crew *crew)
+{
+	struct kws_job *job = kws_steal_inbox(worker, crew) ?: kws_steal_deques(worker, crew);
+
 	if (!job && crew != worker->crew)
 		kws_count(&worker->stats.failed_steals);
 	return job;
@@ -187,10 +194,11 @@ struct kws_job *kws_search(struct kws_worker *worker, unsigned int jobs)
 {
 	unsigned int rounds = min(jobs / 2, KWS_SEARCH_ROUNDS);
 	struct kws_pool *pool = worker->pool;
-	struct kws_job *job;
+	/* An inbox gives up one job at a time, so a thief stays with it while it has any. */
+	struct kws_job *job = worker->victim ? kws_steal_inbox(worker, worker->victim) : NULL;
 
-	if (jobs == 1 && !kws_has_work(pool))
-		return NULL;
+	if (job || (jobs == 1 && !kws_has_work(pool)))
+		return job;
 	job = kws_search_round(worker);
 	if (job || !rounds || !kws_may_spin() ||
 	    2 * kws_nr_searching(pool) >= READ_ONCE(pool->nr_enabled))

@@ -37,7 +37,7 @@
 #define KWS_LONG_WAIT_JOBS	1024
 
 /* The front of an inbox, and so the jobs that share one taking of its lock. A power of two. */
-#define KWS_FRONT_JOBS		64
+#define KWS_FRONT_JOBS		256
 /* About the most jobs that are walked under an inbox's lock, with interrupts off. */
 #define KWS_STRIDE_JOBS		256
 /* Entries of pool->routes for each CPU. Two submitters that share an entry may share an inbox. */

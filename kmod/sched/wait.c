@@ -16,10 +16,7 @@ void kws_latch_set(struct kws_latch *latch)
 
 	/* The waiter may even exit, but its task_struct lasts for a grace period. */
 	rcu_read_lock_sched();
-	/*
-	 * Fully ordered. Pairs with kws_latch_is_set(), and with kws_latch_sleep(). See
-	 * join.litmus.
-	 */
+	/* Fully ordered. Pairs with kws_latch_is_set() and kws_latch_sleep(); join.litmus. */
 	waiter = xchg(&latch->state, KWS_LATCH_SET);
 	if (waiter)
 		wake_up_process((struct task_struct *)waiter);

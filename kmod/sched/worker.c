@@ -11,10 +11,11 @@
 
 /*
  * The kernel widens the mask of a thread that it pushes off a dying CPU, and if that CPU stays after
- * all, no hotplug callback says so. A stale count costs a needless call, or waits for the next test.
+ * all, no hotplug callback says so.
  */
 static bool kws_worker_astray(const struct kws_worker *worker)
 {
+	/* A stale count costs a needless call, or waits for the next test. */
 	return data_race(current->nr_cpus_allowed) != READ_ONCE(worker->nr_cpus);
 }
 
@@ -76,7 +77,7 @@ static __always_inline struct kws_job *kws_take_next(struct kws_worker *worker, 
 	struct kws_pool *pool = worker->pool;
 	struct kws_job *job = NULL;
 
-	if (unlikely(READ_ONCE(pool->neglected) || READ_ONCE(worker->nudged) ||
+	if (unlikely((READ_ONCE(pool->neglected) && turn % 2) || READ_ONCE(worker->nudged) ||
 		     ((READ_ONCE(pool->flags) & KWS_POOL_FREEZABLE) && kws_has_thawed(pool))))
 		job = kws_take_overdue(worker, turn);
 	if (likely(!job) && kws_deque_size(&worker->deque) > 0 &&
@@ -106,14 +107,14 @@ static void kws_worker_work(struct kws_worker *worker)
 		/* One wake-up may have been for many jobs, and this one may take long. */
 		if (unlikely(!turn))
 			kws_recheck(pool, NULL);
-		if (unlikely(worker->started_at != jiffies))
+		if (unlikely(time_is_before_jiffies(worker->started_at)))
 			kws_worker_stamp(worker);
 
 		kws_hold_begin(worker, &hold, &pool->map);
 		kws_run_job(worker, job);
 		kws_hold_end(worker, &hold);
 
-		if (unlikely(need_resched() || (worker->started_at != jiffies &&
+		if (unlikely(need_resched() || (time_is_before_jiffies(worker->started_at) &&
 						kws_worker_astray(worker)))) {
 			/* A waiter that submits again would take a preempted worker for a busy one. */
 			if (!kws_has_work(pool))
