@@ -13,12 +13,14 @@ struct bench_load {
 	/* Brackets its work with bench_start() and bench_stop(). Returns the items, or an errno. */
 	long (*run)(unsigned int engine, long size);
 	long size;
+	/* For a load that is slow; 0 for no limit. */
+	unsigned int max_rounds;
 };
 
 /* What lies between bench_start() and bench_stop(). Times are in nanoseconds. */
 struct bench_sample {
 	u64 wall, cpu, wakes, ipis, steal_attempts, shared_writes;
-	/* Set by the loads that have one: the 99th percentile, or bytes. */
+	/* Set by the loads that have one: the 99th percentile, bytes, or threads. */
 	u64 extra;
 };
 
@@ -27,7 +29,7 @@ extern struct kws_pool *bench_pool;
 extern struct workqueue_struct *bench_bound, *bench_unbound;
 /* Each ends with an empty entry. */
 extern const struct bench_load bench_item_loads[], bench_loop_loads[], bench_fork_loads[],
-			       bench_stream_loads[];
+			       bench_stream_loads[], bench_sharing_loads[];
 
 void bench_start(void);
 void bench_stop(void);

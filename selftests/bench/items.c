@@ -257,7 +257,8 @@ static void compute_part(unsigned int index, unsigned int count)
 {
 	for (int i = 0; i < nr_items; i++) {
 		bench_compute(items[i].cost / count);
-		items[i].runs += !index;
+		if (!index)
+			items[i].runs++;
 	}
 }
 

@@ -131,7 +131,7 @@ static int run_load(const struct bench_load *load)
 	unsigned int round, engine;
 
 	/* Round 0 warms up. */
-	for (round = 0; round <= rounds; round++) {
+	for (round = 0; round <= min(rounds, load->max_rounds ?: rounds); round++) {
 		for (engine = 0; engine < engines && load->engines[engine]; engine++) {
 			long items = load->run(engine, load->size);
 
@@ -172,7 +172,8 @@ static int __init bench_init(void)
 		return -ENOMEM;
 	bench_calibrate();
 	err = engines_init() ?: run_loads(bench_item_loads) ?: run_loads(bench_loop_loads) ?:
-	      run_loads(bench_stream_loads) ?: run_loads(bench_fork_loads);
+	      run_loads(bench_stream_loads) ?: run_loads(bench_fork_loads) ?:
+	      run_loads(bench_sharing_loads);
 	engines_exit();
 	if (err)
 		vfree(report.data);

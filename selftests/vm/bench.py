@@ -41,7 +41,7 @@ def _boot(kernel: Kernel, name: str, commands: str, cpus: int = CPUS,
           extra: Mapping[str, Path] = {}) -> Figures:
     files = {**build.modules(kernel, MODULES), **extra}
     host.say(f"measuring {name}")
-    outcome = guest.run(kernel, f"bench-{name}", "insmod kws.ko\n" + commands, files, 600, cpus)
+    outcome = guest.run(kernel, f"bench-{name}", "insmod kws.ko\n" + commands, files, 1200, cpus)
     if outcome.problems:
         raise host.Failure("\n".join(outcome.problems))
     return samples.parse(outcome.output)
