@@ -5,6 +5,7 @@
 #
 #   quiet    those that log nothing
 #   bare     likewise, and they must not need the watchdog
+#   large    those that take long
 #   misuse   those that provoke a warning
 #   hotplug  those that take CPUs offline
 #   late     needs maxcpus=2 on 4 CPUs

@@ -17,7 +17,7 @@ static void check_tree(struct kws_pool *pool, walk_fn *walk, struct tree tree, s
 
 static void check_answers(walk_fn *walk)
 {
-	static const int solutions[] = { [8] = 92, 352, 724, 2680, 14200, 73712 };
+	static const int solutions[] = { [8] = 92, 352, 724, 2680, 14200 };
 	bool slow = INSTRUMENTED;
 	struct kws_pool *pool = test_pool();
 
@@ -25,7 +25,7 @@ static void check_answers(walk_fn *walk)
 	check_tree(test_solo_pool(), walk, tree_fib(15), (struct census){ .value = 610 });
 	if (!slow)
 		check_tree(pool, walk, tree_fib(30), (struct census){ .value = 832040 });
-	for (int n = 8; n <= (slow ? 8 : 13); n++)
+	for (int n = 8; n <= (slow ? 8 : 12); n++)
 		check_tree(pool, walk, tree_queens(n), (struct census){ .value = solutions[n] });
 	if (!slow)
 		check_tree(pool, walk, tree_t1(7),
@@ -48,6 +48,16 @@ static void known_answers_by_frames(void)
 static void known_answers_by_forks(void)
 {
 	check_answers(walk_by_forks);
+}
+
+/* Nearly five million tasks each way. */
+static void thirteen_queens(void)
+{
+	walk_fn *walks[] = { walk_by_group, walk_by_frames, walk_by_forks };
+	struct kws_pool *pool = test_pool();
+
+	for (int i = 0; i < ARRAY_SIZE(walks); i++)
+		check_tree(pool, walks[i], tree_queens(13), (struct census){ .value = 73712 });
 }
 
 static int compare(const void *a, const void *b)
@@ -74,6 +84,7 @@ const struct contract answer_contracts[] = {
 	CONTRACT(known_answers_by_group),
 	CONTRACT(known_answers_by_frames),
 	CONTRACT(known_answers_by_forks),
+	CONTRACT_IN("large", thirteen_queens),
 	CONTRACT(merge_sort_agrees_with_sort),
 	{}
 };

@@ -81,7 +81,7 @@ STOCK = [
     CRYPT,
     Boot("trace", ["observe.sh trace_agrees_with_the_counters trace_cmd_records"],
          extra=lambda kernel: userland.programs({"trace-cmd": "trace-cmd"})),
-    Boot("large", ["large.sh file_past_4_gib verity_tree_of_three_levels"]),
+    Boot("large", ["large.sh file_past_4_gib verity_tree_of_three_levels", "contracts.sh large"]),
     Boot("compat", _device("ioctl_test32", "item_test32")),
     Boot("released", ["reload.sh 10", "observe.sh sysfs_changes_a_pool top_shows_load_and_depth"],
          extra=release.files),
