@@ -31,7 +31,7 @@ static int fill(struct kunit *test)
 	return 0;
 }
 
-static struct kws_job *take(struct kws_inbox *inbox)
+static struct kws_job *oldest(struct kws_inbox *inbox)
 {
 	return kws_inbox_take(inbox) ?: (kws_inbox_refill(inbox), kws_inbox_take(inbox));
 }
@@ -43,10 +43,10 @@ static void oldest_comes_first(struct kunit *test)
 	KUNIT_EXPECT_LE(test, JOBS - f->inbox.listed, KWS_STRIDE_JOBS);
 	for (int i = 0; i < JOBS; i++) {
 		KUNIT_ASSERT_EQ(test, kws_inbox_size(&f->inbox), JOBS - i);
-		KUNIT_ASSERT_PTR_EQ(test, take(&f->inbox), &f->jobs[i]);
+		KUNIT_ASSERT_PTR_EQ(test, oldest(&f->inbox), &f->jobs[i]);
 	}
 	KUNIT_EXPECT_TRUE(test, kws_inbox_empty(&f->inbox));
-	KUNIT_EXPECT_NULL(test, take(&f->inbox));
+	KUNIT_EXPECT_NULL(test, oldest(&f->inbox));
 }
 
 /* From the arrivals, the backlog and the front. */
@@ -56,12 +56,12 @@ static void any_job_can_be_removed(struct kunit *test)
 
 	KUNIT_EXPECT_TRUE(test, kws_inbox_remove(&f->inbox, &f->jobs[JOBS - 1]));
 	for (int i = 0; i < JOBS - 2; i += 2) {
-		KUNIT_ASSERT_PTR_EQ(test, take(&f->inbox), &f->jobs[i]);
+		KUNIT_ASSERT_PTR_EQ(test, oldest(&f->inbox), &f->jobs[i]);
 		KUNIT_EXPECT_FALSE(test, kws_inbox_remove(&f->inbox, &f->jobs[i]));
 		kws_inbox_refill(&f->inbox);
 		KUNIT_EXPECT_TRUE(test, kws_inbox_remove(&f->inbox, &f->jobs[i + 1]));
 	}
-	KUNIT_EXPECT_PTR_EQ(test, take(&f->inbox), &f->jobs[JOBS - 2]);
+	KUNIT_EXPECT_PTR_EQ(test, oldest(&f->inbox), &f->jobs[JOBS - 2]);
 	KUNIT_EXPECT_TRUE(test, kws_inbox_empty(&f->inbox));
 }
 
