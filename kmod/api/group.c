@@ -182,15 +182,21 @@ int kws_group_wait(struct kws_group *group)
 }
 EXPORT_SYMBOL_GPL(kws_group_wait);
 
-/* The tasks have become roots. In the caller's deque they would wait for its callback to return. */
+/*
+ * The tasks have become roots. In the caller's deque they would wait for its callback to return.
+ * This stops at another job, or many small groups above a large one would cost their square.
+ */
 static void kws_group_hand_over(struct kws_group *group, struct kws_worker *worker)
 {
-	struct kws_job *job;
+	struct kws_job *job, *next;
+	LLIST_HEAD(oldest_first);
 
 	while ((job = kws_deque_take(&worker->deque)) && job->parent == &group->job)
-		kws_queue_root(group->pool, job);
+		__llist_add(&job->arrival, &oldest_first);
 	if (job)
 		kws_queue_local(worker, job);
+	llist_for_each_entry_safe(job, next, oldest_first.first, arrival)
+		kws_queue_root(group->pool, job);
 }
 
 void kws_group_then(struct kws_group *group, void (*done)(struct kws_group *group, int err))

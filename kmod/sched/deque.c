@@ -33,10 +33,7 @@ static void kws_ring_free(struct rcu_head *rcu)
 
 static void kws_deque_set_ring(struct kws_deque *deque, struct kws_ring *ring)
 {
-	/*
-	 * Publishes the copied slots. Pairs with rcu_dereference() in kws_deque_peek(). See
-	 * growth.litmus.
-	 */
+	/* Publishes the copied slots. Pairs with kws_deque_peek(). See growth.litmus. */
 	struct kws_ring *old = rcu_replace_pointer(deque->ring, ring, true);
 
 	deque->slots = ring->slots;

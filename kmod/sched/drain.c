@@ -32,10 +32,7 @@ bool kws_pool_quiet(struct kws_pool *pool, bool count_parked)
 	kws_for_each_crew(crew, i, pool)
 		if (!kws_inbox_surely_empty(&crew->inbox))
 			return false;
-	/*
-	 * A worker that has emptied a queue since then shows in @active. Pairs with kws_pool_pin(). See
-	 * drain.litmus.
-	 */
+	/* Whoever has emptied a queue since shows in @active. Pairs with kws_pool_pin(); drain.litmus. */
 	smp_rmb();
 	return atomic64_read(&pool->active) == active;
 }

@@ -10,6 +10,7 @@
 #include <linux/kthread.h>
 #include <linux/moduleparam.h>
 #include <linux/random.h>
+#include <linux/sched/isolation.h>
 #include <linux/sched/rt.h>
 
 #include "callback.h"
@@ -123,8 +124,11 @@ static void kws_worker_stop(struct kws_worker *worker)
 	/* Before the task_struct can become another task's. */
 	WRITE_ONCE(worker->task, NULL);
 	crew->past_runtime += kws_runtime(task);
-	/* A thread must run to end, and a real-time task may hold its CPU. Ours runs other tasks. */
-	set_cpus_allowed_ptr(task, rt_task(current) ? &crew->pool->online :
+	/*
+	 * A thread must run to end, and a real-time task may hold its CPU. Ours runs other tasks, unless
+	 * we are one too. Then the kernel's load balancer must find a CPU, among those that it serves.
+	 */
+	set_cpus_allowed_ptr(task, rt_task(current) ? housekeeping_cpumask(HK_TYPE_DOMAIN) :
 						      cpumask_of(raw_smp_processor_id()));
 	kthread_stop(task);
 

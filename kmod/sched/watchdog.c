@@ -101,8 +101,8 @@ static bool kws_watch_crew(struct kws_crew *crew)
 	return stranded || (!moving && kws_crew_has_work(crew, true));
 }
 
-/* The wake-up for the jobs of @neglected may have gone to a worker that cannot get its CPU. */
-static void kws_watch_neglected(struct kws_pool *pool, struct kws_crew *neglected)
+/* The wake-up for a neglected crew's jobs may have gone to a worker that cannot get its CPU. */
+static void kws_watch_neglected(struct kws_pool *pool, bool work_waits)
 {
 	struct kws_crew *crew;
 	unsigned int i;
@@ -111,11 +111,9 @@ static void kws_watch_neglected(struct kws_pool *pool, struct kws_crew *neglecte
 		kws_wake(pool, NULL);
 		return;
 	}
-	if (!kws_crew_has_work(neglected, true))
-		return;
 	/* Every CPU is in use, so one that has a long job gets a spare. */
 	kws_for_each_crew(crew, i, pool) {
-		if (READ_ONCE(crew->vacant)) {
+		if (work_waits && READ_ONCE(crew->vacant)) {
 			kws_wake_crew(crew);
 			return;
 		}
@@ -150,12 +148,16 @@ static void kws_watch_pool(struct kws_pool *pool)
 {
 	unsigned int nr_crews = kws_nr_crews(pool), first = pool->next_crew;
 	struct kws_crew *neglected = NULL;
+	bool work_waits = false;
 
 	/* If several crews are neglected, they are named in turn. */
 	for (unsigned int i = first; i < first + nr_crews; i++) {
 		struct kws_crew *crew = pool->crews[i % nr_crews];
 
-		if (kws_watch_crew(crew) && !neglected) {
+		if (!kws_watch_crew(crew))
+			continue;
+		work_waits |= kws_crew_has_work(crew, true);
+		if (!neglected) {
 			neglected = crew;
 			pool->next_crew = (i + 1) % nr_crews;
 		}
@@ -164,7 +166,7 @@ static void kws_watch_pool(struct kws_pool *pool)
 	if (pool->neglected != neglected)
 		WRITE_ONCE(pool->neglected, neglected);
 	if (neglected)
-		kws_watch_neglected(pool, neglected);
+		kws_watch_neglected(pool, work_waits);
 	kws_watch_progress(pool);
 }
 

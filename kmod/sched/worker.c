@@ -61,9 +61,11 @@ static noinline struct kws_job *kws_take_overdue(struct kws_worker *worker, unsi
 		WRITE_ONCE(worker->nudged, false);
 		job = kws_take_oldest(worker);
 	}
-	/* Its deques come first, since its inbox may never run dry. */
+	/* Its deques and its inbox take turns too, since neither need ever run dry. */
+	if (!job && neglected && turn % 4 == 3)
+		job = kws_steal_deques(worker, neglected);
 	if (!job && neglected && turn % 2)
-		job = kws_steal_deques(worker, neglected) ?: kws_steal_crew(worker, neglected);
+		job = kws_steal_crew(worker, neglected);
 	/* An item that submitted itself was queued without a wake-up, as the next to run. */
 	if (job)
 		kws_recheck(pool, NULL);

@@ -256,6 +256,48 @@ static void computing_workers_deque_is_served_beside_endless_work(void)
 	kws_flush(&computer);
 }
 
+#define SUPPLY	1000
+
+static int take_a_while(struct kws_task *task)
+{
+	atomic_inc(&endless.older->started);
+	udelay(50);
+	return 0;
+}
+
+static void note_tasks(struct kws_work *work)
+{
+	endless.runs_at_last = atomic_read(&endless.older->started);
+	WRITE_ONCE(endless.stop, true);
+}
+
+/* Only the other CPU can run the item, and that has endless work and this deque to serve. */
+static void fill_deque_then_inbox(void *tasks)
+{
+	int cpu = raw_smp_processor_id(), before;
+
+	kws_submit_on(endless.pool, !cpu, &endless.ping);
+	SPIN_UNTIL(atomic_read(&endless.runs) > 100);
+	for (int i = 0; i < SUPPLY; i++)
+		kws_spawn(&endless.group, (struct kws_task *)tasks + i, take_a_while);
+	kws_submit_on(endless.pool, cpu, &endless.pong);
+	before = atomic_read(&endless.older->started);
+	SPIN_UNTIL(READ_ONCE(endless.stop));
+	kws_flush(&endless.pong);
+	CHECK_LE(endless.runs_at_last - before, 4);
+	kws_group_wait(&endless.group);
+}
+
+static void computing_workers_inbox_is_served_beside_its_deque(void)
+{
+	endless = (struct endless){ .pool = test_duo_pool(), .older = probes_new(1) };
+	kws_group_init(&endless.group, endless.pool);
+	kws_work_init(&endless.ping, again_here);
+	kws_work_init(&endless.pong, note_tasks);
+	call_on_worker(endless.pool, fill_deque_then_inbox,
+		       test_alloc(SUPPLY * sizeof(struct kws_task)));
+}
+
 static void no_news(struct kws_group *group, int err)
 {
 }
@@ -349,6 +391,7 @@ const struct contract fairness_contracts[] = {
 	CONTRACT_IN(IS_ENABLED(CONFIG_PREEMPT_RT) ? "none" : "quiet",
 		    task_that_respawns_under_a_fifo_waiter_starves_nothing),
 	CONTRACT_IN("quiet", computing_workers_deque_is_served_beside_endless_work),
+	CONTRACT_IN("quiet", computing_workers_inbox_is_served_beside_its_deque),
 	CONTRACT_IN("quiet", closed_groups_tasks_run_beside_a_long_callback),
 	CONTRACT_IN("quiet", sleepers_deque_is_served_beside_endless_work),
 	CONTRACT_IN("quiet", waiter_finds_its_child_beside_an_endless_waiter),

@@ -115,6 +115,23 @@ static void chain_ends_when_spares_take_over(void)
 	}
 }
 
+static void spawn_and_close(void *unused)
+{
+	kws_group_init(&line.group, line.pool);
+	for (int i = 0; i < LINKS; i++)
+		kws_spawn(&line.group, &line.links[i].task, link_task);
+	kws_group_then(&line.group, line_done);
+}
+
+static void tasks_that_a_worker_hands_over_keep_their_order(void)
+{
+	line_new(test_solo_pool(), false, true);
+	call_on_worker(line.pool, spawn_and_close, NULL);
+	kws_pool_drain(line.pool);
+	for (int i = 0; i < LINKS; i++)
+		CHECK_EQ(line.links[i].rank, i);
+}
+
 static void submit_self_then_others(struct kws_work *work)
 {
 	struct link *link = container_of(work, struct link, work);
@@ -163,6 +180,7 @@ const struct contract order_contracts[] = {
 	CONTRACT(roots_start_oldest_first_when_stolen),
 	CONTRACT(chain_ends_on_two_threads),
 	CONTRACT(chain_ends_when_spares_take_over),
+	CONTRACT(tasks_that_a_worker_hands_over_keep_their_order),
 	CONTRACT(item_that_submits_itself_goes_behind),
 	CONTRACT(cancels_leave_the_others_in_order),
 	{}

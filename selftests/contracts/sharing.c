@@ -234,14 +234,14 @@ static void nested_and_slotted_loops_leave_threads_too(void)
 	jam_check(kws_for_slots(jam.pool, 0, 2000, 1, 2000, jam_slot_body, NULL));
 }
 
-/* A real-time task on CPU 1. It submits @probe, if there is one, when it is told to. */
+/* A real-time task on @cpu. It submits @tyrants_probe, if there is one, when it is told to. */
 static struct probe *tyrants_probe;
 
-static long tyrant(void *unused)
+static long tyrant(void *cpu)
 {
 	struct probe *probe;
 
-	CHECK_EQ(set_cpus_allowed_ptr(current, cpumask_of(1)), 0);
+	CHECK_EQ(set_cpus_allowed_ptr(current, cpumask_of((long)cpu)), 0);
 	sched_set_fifo(current);
 	atomic_set(&hog.inside, 1);
 	while (!READ_ONCE(hog.stop) && CHECK(time_before(jiffies, hog.deadline))) {
@@ -276,7 +276,7 @@ static long use_pool_beside_a_tyrant(void *unused)
 	hog_new(kws_pool_create("test", &(struct kws_pool_attrs){ test_two_cpus() }));
 	if (!CHECK(!IS_ERR(hog.pool)))
 		return 0;
-	thread = thread_start(tyrant, NULL);
+	thread = thread_start(tyrant, (void *)1);
 	EVENTUALLY(atomic_read(&hog.inside));
 
 	/* The first wake-up of all goes to the worker that cannot run. */
@@ -298,6 +298,28 @@ static void cpu_that_is_taken_costs_only_that_cpu(void)
 	thread_join(thread_start(use_pool_beside_a_tyrant, NULL));
 }
 
+static long destroy_in_real_time(void *unused)
+{
+	struct thread *thread;
+
+	hog_new(kws_pool_create("test", &(struct kws_pool_attrs){ cpumask_of(2) }));
+	if (!CHECK(!IS_ERR(hog.pool)))
+		return 0;
+	submit_on_and_flush(hog.pool, 2);
+	thread = thread_start(tyrant, (void *)2);
+	EVENTUALLY(atomic_read(&hog.inside));
+	sched_set_fifo(current);
+	kws_pool_destroy(hog.pool);
+	sched_set_normal(current, 0);
+	WRITE_ONCE(hog.stop, true);
+	return thread_join(thread);
+}
+
+static void isolated_cpu_that_is_taken_holds_up_no_destroy(void)
+{
+	thread_join(thread_start(destroy_in_real_time, NULL));
+}
+
 const struct contract sharing_contracts[] = {
 	CONTRACT_IN("quiet", items_run_beside_a_long_loop),
 	CONTRACT_IN("quiet", items_run_beside_a_long_fork_tree),
@@ -306,5 +328,6 @@ const struct contract sharing_contracts[] = {
 	CONTRACT_SPARES(loop_leaves_threads_to_others),
 	CONTRACT_SPARES(nested_and_slotted_loops_leave_threads_too),
 	CONTRACT_IN("quiet", cpu_that_is_taken_costs_only_that_cpu),
+	CONTRACT_IN("isolated", isolated_cpu_that_is_taken_holds_up_no_destroy),
 	{}
 };
