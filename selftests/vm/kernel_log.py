@@ -22,6 +22,8 @@ HARMLESS = re.compile(
     r"|kws-test: (start|note)")
 # These count wherever they appear, even during the boot.
 ALARMING = re.compile(r"WARNING:|BUG:|Oops|Kernel panic|UBSAN:")
+# On PREEMPT_RT an urgent message cuts another short, which is then printed again.
+CUT_SHORT = re.compile(r"^.*\n\*\* replaying previous printk message \*\*\r?\n", re.MULTILINE)
 # The first and the last line of a report that has many.
 SPANS = [("[ cut here ]", "[ end trace"), ("=" * 20, "</TASK>")]
 
@@ -38,7 +40,7 @@ def _reports(lines: list[str]) -> Iterator[str]:
 
 
 def problems(console: str) -> list[str]:
-    boot, started, rest = console.partition(START)
+    boot, started, rest = CUT_SHORT.sub("", console).partition(START)
     found = [line for line in boot.splitlines() if ALARMING.search(line)]
     if not started:
         return found + ["the guest did not reach its script"]

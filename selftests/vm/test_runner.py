@@ -41,6 +41,10 @@ class Log(unittest.TestCase):
         self.assertEqual(problems("kws-test: allow: x", "kws-test: allow: y", "x", "x"), [])
         self.assertEqual(len(problems("kws-test: allow: kws: wrong", *WARNING)), 1)
 
+    def test_line_that_is_cut_short_counts_once(self):
+        cut = "kws-test: expect: k\r\n** replaying previous printk message **"
+        self.assertEqual(problems(cut, "kws-test: expect: kws: wrong", *WARNING), [])
+
     def test_no_start(self):
         self.assertTrue(kernel_log.problems(""))
 
