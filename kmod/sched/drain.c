@@ -56,7 +56,7 @@ void kws_pool_drain_for(struct kws_pool *pool, void *caller)
 
 	might_sleep();
 	if (WARN_ONCE(worker && worker->pool == pool,
-		      "kws: pool %s drained from its own worker, in %ps\n", pool->name, caller))
+		      "kws: %ps drains its own pool %s\n", worker->callback, pool->name))
 		return;
 	kws_hold_wait(&pool->map);
 

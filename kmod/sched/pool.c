@@ -164,7 +164,7 @@ void kws_pool_destroy(struct kws_pool *pool)
 	if (IS_ERR_OR_NULL(pool) ||
 	    WARN_ONCE(pool == kws_system_pool, "kws: the system pool cannot be destroyed\n") ||
 	    WARN_ONCE(worker && worker->pool == pool,
-		      "kws: pool %s destroyed from its own worker\n", pool->name))
+		      "kws: %ps destroys its own pool %s\n", worker->callback, pool->name))
 		return;
 
 	/* A timer that expires after the drain may run a callback, which may arm it again. */

@@ -17,9 +17,9 @@ static void drain_or_destroy_from_own_worker(void)
 {
 	struct kws_pool *pool = test_pool();
 
-	EXPECT_LOG("pool test drained from its own worker");
+	EXPECT_LOG("worker_call [kws_contracts] drains its own pool test");
 	call_on_worker(pool, drain_own_pool, pool);
-	EXPECT_LOG("pool test destroyed from its own worker");
+	EXPECT_LOG("worker_call [kws_contracts] destroys its own pool test");
 	call_on_worker(pool, destroy_pool, pool);
 	submit_on_and_flush(pool, -1);
 }
