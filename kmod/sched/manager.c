@@ -241,7 +241,9 @@ void kws_crew_disband(struct kws_crew *crew)
 		kws_worker_stop(worker);
 	mutex_unlock(&crew->pool->mutex);
 	cancel_delayed_work_sync(&crew->manager);
-	irq_work_sync(&crew->kick);
+	/* Only a notifier kicks. On a machine without a self-interrupt, this takes a grace period. */
+	if (IS_ENABLED(CONFIG_PREEMPT_NOTIFIERS))
+		irq_work_sync(&crew->kick);
 }
 
 int kws_manager_init(void)

@@ -23,10 +23,7 @@ static inline void kws_pool_unpin(struct kws_worker *worker)
 
 	WRITE_ONCE(worker->working, false);
 	kws_count_shared(pool, 1);
-	/*
-	 * Fully ordered. Pairs with set_current_state() in the drain, and kws_pool_quiet(). See
-	 * drained.litmus.
-	 */
+	/* Fully ordered. Pairs with the drain's sleep, and kws_pool_quiet(); drained.litmus. */
 	if (!lower_32_bits(atomic64_dec_return(&pool->active)) && waitqueue_active(&pool->quiet))
 		wake_up_all(&pool->quiet);
 }

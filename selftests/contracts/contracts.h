@@ -56,7 +56,7 @@ bool check_equal(long got, long wanted, const char *text, const char *file, int 
 	})
 #define EVENTUALLY(condition)	__EVENTUALLY(condition, usleep_range(100, 200))
 /* Keeps a worker running rather than blocked. */
-#define SPIN_UNTIL(condition)	__EVENTUALLY(condition, cond_resched())
+#define SPIN_UNTIL(condition)	__EVENTUALLY(condition, kws_cond_resched())
 
 /* The next warning must hold @text. */
 #define EXPECT_LOG(text)	pr_warn("kws-test: expect: %s\n", text)

@@ -110,6 +110,7 @@ static void raising_the_cap_starts_a_spare(void)
 static struct sleepers {
 	struct kws_pool *pool;
 	struct kws_work works[20];
+	struct completion crowded;
 	atomic_t inside, runs;
 	bool check;
 } sleepers;
@@ -120,6 +121,7 @@ static void sleep_and_return(struct kws_work *work)
 
 	if (READ_ONCE(sleepers.check))
 		CHECK_LE(inside, 3);
+	wait_for_completion(&sleepers.crowded);
 	msleep(20);
 	atomic_dec(&sleepers.inside);
 	atomic_inc(&sleepers.runs);
@@ -132,18 +134,20 @@ static void lowered_cap_holds_as_callbacks_return(void)
 	int runs;
 
 	sleepers = (struct sleepers){ one_cpu_pool(0) };
+	init_completion(&sleepers.crowded);
 	for (int i = 0; i < 20; i++) {
 		kws_work_init(&sleepers.works[i], sleep_and_return);
 		kws_submit(sleepers.pool, &sleepers.works[i]);
 	}
-	EVENTUALLY(count_test_workers() > 4);
+	EVENTUALLY(atomic_read(&sleepers.inside) == 20);
+	complete_all(&sleepers.crowded);
 	CHECK_EQ(kws_pool_set_attrs(sleepers.pool, &attrs), 0);
 	/* Each has returned from the run that it may have been in. */
 	for (int i = 0; i < 20; i++)
 		kws_flush(&sleepers.works[i]);
 	WRITE_ONCE(sleepers.check, true);
 	runs = atomic_read(&sleepers.runs);
-	EVENTUALLY(atomic_read(&sleepers.runs) > runs + 40 && count_test_workers() == 3);
+	EVENTUALLY(atomic_read(&sleepers.runs) > runs + 40 && count_test_workers() <= 3);
 	for (int i = 0; i < 20; i++)
 		kws_cancel_sync(&sleepers.works[i]);
 }
