@@ -54,12 +54,12 @@ def number(value: float) -> str:
 def table(figures: Figures) -> str:
     lines = []
     for load, engines in figures.items():
-        lines.append(f"\n{load:28}{'ns/item':>11}{'min':>11}{'max':>11}{'CPU ns':>11}{'ratio':>7}")
+        lines.append(f"\n{load:28}{'ns/item':>12}{'min':>12}{'max':>12}{'CPU ns':>12}{'ratio':>7}")
         first = next(iter(engines.values()))["wall_ns"]
         for engine, got in engines.items():
             times = (number(got[name]) if got.get(name) else "-"
                      for name in ("wall_ns", "min_ns", "max_ns", "cpu_ns"))
             notes = (f"  {name} {number(got[name])}" for name in {*EXTRAS.values()} & {*got})
-            lines.append(f"  {engine:26}" + "".join(f"{time:>11}" for time in times) +
+            lines.append(f"  {engine:26}" + "".join(f"{time:>12}" for time in times) +
                          f"{got['wall_ns'] / (first or 1):7.2f}" + "".join(notes))
     return "\n".join(lines)
