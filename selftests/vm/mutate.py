@@ -2,16 +2,29 @@
 """make mutate: break a copy of the checkout in one way at a time, and see a test fail."""
 
 import dataclasses
+import functools
 import os
+import queue
 import re
 import shutil
 import subprocess
 import tempfile
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import host
 
 MUTANTS = host.CHECKOUT / "selftests/mutants.txt"
+# A broken guest mostly waits for its time limit.
+AT_ONCE = len(os.sched_getaffinity(0)) + 1
+# A guest hangs if it takes this long, and that many times what it takes unbroken.
+HANG_SECONDS = 100
+HANG_FACTOR = 2
+SIGN = re.compile(r"not ok .*|BUG: .*|WARNING: .*|Kernel panic.*|kws_contracts: .*"
+                  r"|\S* (EXPECTATION|ASSERTION) FAILED")
+
+_checkout_lock = threading.Lock()
 
 
 @dataclasses.dataclass
@@ -34,36 +47,68 @@ def read() -> list[Mutant]:
     return mutants
 
 
-def _verdict(copy: Path, mutant: Mutant) -> tuple[str, str]:
-    """And the first sign of the break."""
-    file = copy / mutant.file
-    source = file.read_text()
-    if source.count(mutant.old) != 1:
-        return "STALE", ""
-    file.write_text(source.replace(mutant.old, mutant.new))
-    done = subprocess.run(["make", "-s", "test", f"ONLY={mutant.boot}$", f"CASES={mutant.cases}",
-                           f"TIME_LIMIT={50 if 'bare' in mutant.boot else 90}"],
-                          cwd=copy, env=host.environment(), text=True, capture_output=True)
-    file.write_text(source)
+def _test(checkout: Path, boot: str, cases: str,
+          seconds: int) -> "subprocess.CompletedProcess[str]":
+    return subprocess.run(["make", "-s", "test", f"ONLY={boot}$", f"CASES={cases}",
+                           f"TIME_LIMIT={seconds}"],
+                          cwd=checkout, env=host.environment(), text=True, capture_output=True)
+
+
+@functools.cache
+def _unbroken_seconds(boot: str, cases: str) -> int:
+    done = _test(host.CHECKOUT, boot, cases, 900)
+    if done.returncode:
+        raise host.Failure(f"{boot} fails without a break:\n{done.stderr}")
+    return max(map(int, re.findall(r"tests passed in (\d+) s", done.stderr)))
+
+
+def _judge(copy: Path, mutant: Mutant, seconds: int) -> tuple[str, str]:
+    done = _test(copy, mutant.boot, mutant.cases, seconds)
     totals = re.search(r"^\d+ passed, (\d+) failed$", done.stdout, re.MULTILINE)
     if not totals:
         host.say("\n".join(line for line in done.stderr.splitlines() if "error" in line))
         return "BROKEN", ""
-    sign = re.search(r"not ok .*|BUG: .*|WARNING: .*|Kernel panic.*|the guest was still.*",
-                     done.stderr)
-    return "caught" if int(totals[1]) else "MISSED", sign[0][:60] if sign else ""
+    if not int(totals[1]):
+        return "MISSED", ""
+    if sign := SIGN.search(done.stderr):
+        return "caught", sign[0][:60]
+    if "the guest was still running" not in done.stderr:
+        return "caught", ""
+    # On a slow host the time limit alone proves nothing.
+    with _checkout_lock:
+        unbroken = _unbroken_seconds(mutant.boot, mutant.cases)
+    if seconds < HANG_FACTOR * unbroken:
+        return _judge(copy, mutant, HANG_FACTOR * unbroken)
+    return "caught", f"no end in {seconds} s; unbroken, {unbroken} s"
+
+
+def _verdict(copies: "queue.SimpleQueue[Path]", mutant: Mutant) -> tuple[str, str]:
+    """And the first sign of the break."""
+    copy = copies.get()
+    file = copy / mutant.file
+    source = file.read_text()
+    try:
+        if source.count(mutant.old) != 1:
+            return "STALE", ""
+        file.write_text(source.replace(mutant.old, mutant.new))
+        return _judge(copy, mutant, HANG_SECONDS)
+    finally:
+        file.write_text(source)
+        copies.put(copy)
 
 
 def main() -> None:
+    mutants = [mutant for mutant in read() if re.search(os.environ.get("ONLY", ""), mutant.name)]
+    copies: "queue.SimpleQueue[Path]" = queue.SimpleQueue()
     verdicts = []
-    with tempfile.TemporaryDirectory(prefix="kws-") as scratch:
-        copy = Path(scratch, "kws")
-        shutil.copytree(host.CHECKOUT, copy, ignore=shutil.ignore_patterns(".git", "build"))
-        for mutant in read():
-            if re.search(os.environ.get("ONLY", ""), mutant.name):
-                verdict, sign = _verdict(copy, mutant)
-                verdicts.append(verdict)
-                print(f"{verdict:7}{mutant.name:58}{sign}", flush=True)
+    with tempfile.TemporaryDirectory(prefix="kws-") as scratch, ThreadPoolExecutor(AT_ONCE) as pool:
+        for copy in (Path(scratch, str(n)) for n in range(AT_ONCE)):
+            shutil.copytree(host.CHECKOUT, copy, ignore=shutil.ignore_patterns(".git", "build"))
+            copies.put(copy)
+        for mutant, (verdict, sign) in zip(
+                mutants, pool.map(functools.partial(_verdict, copies), mutants)):
+            verdicts.append(verdict)
+            print(f"{verdict:7}{mutant.name:58}{sign}", flush=True)
     print(f"{verdicts.count('caught')} of {len(verdicts)} caught")
     if set(verdicts) != {"caught"}:
         raise host.Failure("not every break was noticed")
