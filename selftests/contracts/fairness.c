@@ -220,12 +220,15 @@ static void sleepers_deque_is_served_beside_endless_work(void)
 	call_on_worker(endless.pool, spawn_and_sleep, NULL);
 }
 
-/* Both CPUs have endless work, and this one's gets a spare, before the task is spawned. */
-static void spawn_and_compute(struct kws_work *work)
+/* The other CPU has endless work before the task is spawned, and so may a spare on this one. */
+static void spawn_and_compute(void *spare)
 {
+	int cpu = raw_smp_processor_id();
 	struct kws_task task;
 
-	kws_submit_on(endless.pool, raw_smp_processor_id(), &endless.ping);
+	if (spare)
+		kws_submit_on(endless.pool, !cpu, &endless.pong);
+	kws_submit_on(endless.pool, spare ? cpu : !cpu, &endless.ping);
 	SPIN_UNTIL(atomic_read(&endless.runs) > 100);
 	kws_spawn(&endless.group, &task, note_older);
 	SPIN_UNTIL(atomic_read(&endless.older->started));
@@ -243,17 +246,16 @@ static void again_here(struct kws_work *work)
 
 static void computing_workers_deque_is_served_beside_endless_work(void)
 {
-	struct kws_pool_attrs attrs = { test_two_cpus() };
-	struct kws_work computer;
+	for (long spare = 0; spare < 2; spare++) {
+		struct kws_pool_attrs attrs = { test_two_cpus(), .max_workers = !spare };
 
-	endless = (struct endless){ .pool = test_pool_with(&attrs), .older = probes_new(1) };
-	kws_group_init(&endless.group, endless.pool);
-	kws_work_init(&endless.ping, again_here);
-	kws_work_init(&endless.pong, again_here);
-	kws_work_init(&computer, spawn_and_compute);
-	kws_submit_on(endless.pool, 1, &endless.pong);
-	kws_submit(endless.pool, &computer);
-	kws_flush(&computer);
+		endless = (struct endless){ .pool = test_pool_with(&attrs), .older = probes_new(1) };
+		kws_group_init(&endless.group, endless.pool);
+		kws_work_init(&endless.ping, again_here);
+		kws_work_init(&endless.pong, again_here);
+		call_on_worker(endless.pool, spawn_and_compute, (void *)spare);
+		kws_pool_drain(endless.pool);
+	}
 }
 
 #define SUPPLY	1000

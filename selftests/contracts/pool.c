@@ -330,38 +330,62 @@ static void no_wake_up_is_lost(void)
 	thread_join(thread_start(race_the_sleeper, test_solo_pool()));
 }
 
-struct meeting {
-	struct kws_work work;
-	atomic_t *arrived;
-	int expected;
-};
+/* An item for each CPU, and one more that runs before them. */
+static struct meeting {
+	struct kws_pool *pool;
+	struct kws_work *works, before;
+	atomic_t arrived;
+} meeting;
+
+#define RUNS_BEFORE	64
 
 static void meeting_run(struct kws_work *work)
 {
-	struct meeting *meeting = container_of(work, struct meeting, work);
+	atomic_inc(&meeting.arrived);
+	SPIN_UNTIL(atomic_read(&meeting.arrived) == num_online_cpus());
+}
 
-	atomic_inc(meeting->arrived);
-	SPIN_UNTIL(atomic_read(meeting->arrived) == meeting->expected);
+static void meeting_call(void *unused)
+{
+	for (int i = 0; i < num_online_cpus(); i++) {
+		kws_work_init(&meeting.works[i], meeting_run);
+		kws_submit(meeting.pool, &meeting.works[i]);
+	}
+}
+
+static void run_before(struct kws_work *work)
+{
+	if (atomic_inc_return(&count) < RUNS_BEFORE)
+		kws_submit(meeting.pool, work);
+}
+
+/* A worker that has run many jobs searches for a while, and submits then wake nobody. */
+static void interrupt_a_search(void)
+{
+	int cpu = cpumask_any_but(cpu_online_mask, raw_smp_processor_id());
+
+	atomic_set(&count, 0);
+	kws_work_init(&meeting.before, run_before);
+	kws_submit_on(meeting.pool, cpu, &meeting.before);
+	SPIN_UNTIL(atomic_read(&count) == RUNS_BEFORE);
+	smp_call_function_single(cpu, meeting_call, NULL, true);
 }
 
 /* Needs every sleeping worker woken, each by the one before. */
 static void items_that_wait_mutually_all_start(void)
 {
-	struct kws_pool *pool = test_pool_with(&(struct kws_pool_attrs){ .max_workers = 1 });
-	int cpus = num_online_cpus();
-	struct meeting *meetings = test_alloc(cpus * sizeof(*meetings));
 	unsigned long end = jiffies + PATIENCE;
-	atomic_t arrived;
 
+	meeting.pool = test_pool_with(&(struct kws_pool_attrs){ .max_workers = 1 });
+	meeting.works = test_alloc(num_online_cpus() * sizeof(*meeting.works));
 	for (int round = 0; round < 200 && time_before(jiffies, end); round++) {
-		atomic_set(&arrived, 0);
-		for (int i = 0; i < cpus; i++) {
-			meetings[i] = (struct meeting){ .arrived = &arrived, .expected = cpus };
-			kws_work_init(&meetings[i].work, meeting_run);
-			kws_submit(pool, &meetings[i].work);
-		}
-		kws_pool_drain(pool);
-		CHECK_EQ(atomic_read(&arrived), cpus);
+		atomic_set(&meeting.arrived, 0);
+		if (round % 4)
+			interrupt_a_search();
+		else
+			meeting_call(NULL);
+		kws_pool_drain(meeting.pool);
+		CHECK_EQ(atomic_read(&meeting.arrived), num_online_cpus());
 	}
 }
 

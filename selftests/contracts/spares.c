@@ -122,7 +122,8 @@ static void sleep_and_return(struct kws_work *work)
 	if (READ_ONCE(sleepers.check))
 		CHECK_LE(inside, 3);
 	wait_for_completion(&sleepers.crowded);
-	msleep(20);
+	/* Workers that wake at the same time would stand down whatever the limit. */
+	msleep(20 + 7 * (work - sleepers.works));
 	atomic_dec(&sleepers.inside);
 	atomic_inc(&sleepers.runs);
 	kws_submit(sleepers.pool, work);

@@ -108,7 +108,7 @@ def main() -> None:
         for mutant, (verdict, sign) in zip(
                 mutants, pool.map(functools.partial(_verdict, copies), mutants)):
             verdicts.append(verdict)
-            print(f"{verdict:7}{mutant.name:58}{sign}", flush=True)
+            print(f"{verdict:7}{mutant.name:72} {sign}", flush=True)
     print(f"{verdicts.count('caught')} of {len(verdicts)} caught")
     if set(verdicts) != {"caught"}:
         raise host.Failure("not every break was noticed")
