@@ -396,6 +396,24 @@ static void submit_then_spin(void *pool)
 	SPIN_UNTIL(atomic_read(&count));
 }
 
+static int count_task(struct kws_task *task)
+{
+	atomic_inc(&count);
+	return 0;
+}
+
+static void spawn_then_spin(void *pool)
+{
+	struct kws_group group;
+	struct kws_task task;
+
+	atomic_set(&count, 0);
+	kws_group_init(&group, pool);
+	kws_spawn(&group, &task, count_task);
+	SPIN_UNTIL(atomic_read(&count));
+	kws_group_wait(&group);
+}
+
 static void steal_with(unsigned int policy)
 {
 	struct kws_pool_attrs attrs = { .flags = policy, .max_workers = 1 };
@@ -403,7 +421,7 @@ static void steal_with(unsigned int policy)
 	struct kws_stats stats;
 
 	for (int i = 0; i < 100; i++)
-		call_on_worker(pool, submit_then_spin, pool);
+		call_on_worker(pool, i % 2 ? spawn_then_spin : submit_then_spin, pool);
 	kws_pool_stats(pool, -1, &stats);
 	CHECK_LE(100, stats.steals);
 }
