@@ -136,7 +136,11 @@ def run_boot(kernel: Kernel, boot: Boot, seed: int, epilogue: str = "") -> tuple
     script += "".join(f"echo '{MARK}{program}'\n{program}\n"
                       for program in programs or boot.programs)
     start = time.monotonic()
-    outcome = guest.run(kernel, name, script + epilogue, files(kernel) | boot.extra(kernel),
+    try:
+        extra = boot.extra(kernel)
+    except host.Failure as failure:
+        return _report(name, ktap.Tally(0, [str(failure)]), start), ""
+    outcome = guest.run(kernel, name, script + epilogue, files(kernel) | extra,
                         int(os.environ.get("TIME_LIMIT", 900)) + boot.extra_seconds, boot.cpus,
                         boot.options, warns=boot.warns, echo=boot.echo)
 
@@ -194,6 +198,18 @@ def _repeats() -> int:
     return int(repeat)
 
 
+def _repeat(boot: Boot, n: int) -> Boot:
+    return dataclasses.replace(boot, name=f"{boot.name}.{n + 1}") if n else boot
+
+
+def _check(name: str, check: Callable[[], ktap.Tally]) -> ktap.Tally:
+    start = time.monotonic()
+    try:
+        return _report(name, check(), start)
+    except host.Failure as failure:
+        return _report(name, ktap.Tally(0, [str(failure)]), start)
+
+
 def _run(plan: Plan, checks: Mapping[str, Callable[[], ktap.Tally]], at_once: int = 2) -> None:
     host.need(host.TRACE_TOOLS)
     only = os.environ.get("ONLY", "")
@@ -201,33 +217,23 @@ def _run(plan: Plan, checks: Mapping[str, Callable[[], ktap.Tally]], at_once: in
     repeats = _repeats()
     host.say(f"the random seed is SEED={seed}" + ", and one more in each repeat" * (repeats > 1))
 
-    jobs: list[tuple[Kernel, Boot]] = []
-    for name, find, boots in plan:
-        if chosen := [boot for boot in boots if re.search(only, f"{name}-{boot.name}")]:
-            kernel = find()
-            files(kernel)
-            jobs += [(kernel, boot) for boot in chosen]
-    tallies = []
-    for name, check in checks.items():
-        if re.search(only, name):
-            start = time.monotonic()
-            try:
-                tally = check()
-            except host.Failure as failure:
-                tally = ktap.Tally(0, [str(failure)])
-            tallies.append(_report(name, tally, start))
-    if not jobs and not tallies:
-        raise host.Failure(f"ONLY={only} matches no test run")
-
-    # Much of a boot keeps only one CPU busy.
+    # Much of a boot keeps only one CPU busy. So guests run side by side, and beside the builds.
     with ThreadPoolExecutor(at_once) as pool:
-        runs = [pool.submit(run_boot, kernel,
-                            dataclasses.replace(boot, name=f"{boot.name}.{n + 1}") if n else boot,
-                            seed + n) for n in range(repeats) for kernel, boot in jobs]
         try:
+            runs = []
+            for name, find, boots in plan:
+                if chosen := [boot for boot in boots if re.search(only, f"{name}-{boot.name}")]:
+                    kernel = find()
+                    files(kernel)
+                    runs += [pool.submit(run_boot, kernel, _repeat(boot, n), seed + n)
+                             for n in range(repeats) for boot in chosen]
+            tallies = [_check(name, check) for name, check in checks.items()
+                       if re.search(only, name)]
             tallies += [run.result()[0] for run in runs]
         finally:
             pool.shutdown(cancel_futures=True)
+    if not tallies:
+        raise host.Failure(f"ONLY={only} matches no test run")
     failed = sum(len(tally.failures) for tally in tallies)
     print(f"{sum(tally.passed for tally in tallies)} passed, {failed} failed")
     if failed:
