@@ -71,12 +71,13 @@ debugfs_shows_what_blocks() {
 }
 
 top_shows_load_and_depth() {
-	echo 0 >$user/cpus
+	# With one worker, a lane has to wait however slow the guest is. A spare would take it.
+	echo 0 >$user/cpus && echo 1 >$user/max_workers
 	kwsctl verity endless &
 	kwsctl top -d 300 -n 10 --json >views
 	kwsctl top -d 300 -n 1 | grep '^user  *0 \[#'
 	kill $!
-	echo 0-1 >$user/cpus
+	echo 0-1 >$user/cpus && echo 256 >$user/max_workers
 	/ref/jq -e 'any(.pool == "user" and .cpu == 0 and .load_percent > 30 and .depth > 0)' views
 	/ref/jq -e 'map(select(.pool == "system")) | length == 20 and all(.load_percent == 0)' views
 }

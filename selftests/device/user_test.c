@@ -118,12 +118,29 @@ TEST_F(kws, finished_item_has_let_go_of_its_file)
 	EXPECT_EQ(0, umount("/tmp/mount"));
 }
 
+/*
+ * Linux 7.x frees the pages of a failed vmalloc() from a work item. Until then the cgroup is full,
+ * and even an open() would have this process killed. @usage is its memory.current.
+ */
+static void await_room(int usage)
+{
+	char text[32];
+
+	do {
+		usleep(1000);
+		memset(text, 0, sizeof(text));
+		if (pread(usage, text, sizeof(text) - 1, 0) <= 0)
+			abort();
+	} while (atoll(text) > 2 << 20);
+}
+
 TEST_F(kws, full_memory_cgroup)
 {
 	unsigned int most = self->info.max_items;
 	struct kws_item *items = calloc(most, sizeof(*items));
 	char frame[KWS_ZSTD_BOUND(3)];
 	struct kws_item hungry = memory_item(self->fd, "zstd", "abc", 3, frame, sizeof(frame));
+	int usage;
 
 	memset(items, 0xff, most * sizeof(*items));
 	hungry.params[0] = 12;
@@ -132,11 +149,17 @@ TEST_F(kws, full_memory_cgroup)
 	write_text(CGROUP "/cgroup.subtree_control", "+memory");
 	mkdir(CGROUP "/small", 0700);
 	write_text(CGROUP "/small/memory.max", "4M");
+	/* A first read allocates. So does a page fault, which a full cgroup answers with a kill. */
+	usage = open(CGROUP "/small/memory.current", O_RDONLY);
+	await_room(usage);
+	ASSERT_EQ(0, mlockall(MCL_CURRENT));
 	write_text(CGROUP "/small/cgroup.procs", "0");
 
 	/* The submitter's own allocation, and a worker's on its behalf. */
 	EXPECT_EQ(-ENOMEM, kws_batch_submit(self->fd, items, most));
+	await_room(usage);
 	EXPECT_EQ(-ENOMEM, run_one(self->fd, hungry));
+	await_room(usage);
 	EXPECT_TRUE(hashes_abc(self->fd));
 
 	write_text(CGROUP "/small/memory.max", "max");

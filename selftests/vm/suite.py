@@ -83,7 +83,7 @@ STOCK = [
          extra=lambda kernel: userland.programs({"trace-cmd": "trace-cmd"})),
     Boot("large", ["large.sh file_past_4_gib verity_tree_of_three_levels", "contracts.sh large"]),
     Boot("compat", _device("ioctl_test32", "item_test32")),
-    Boot("released", ["reload.sh 10", "observe.sh sysfs_changes_a_pool top_shows_load_and_depth"],
+    Boot("released", ["reload.sh 10", "observe.sh sysfs_changes_a_pool pool_names_stay_text"],
          extra=release.files),
     Boot("isolated", ["contracts.sh isolated"], cpus=4, options=["isolcpus=2", "nohz_full=3"]),
 ]
@@ -145,7 +145,7 @@ def run_boot(kernel: Kernel, boot: Boot, seed: int, epilogue: str = "") -> tuple
                         boot.options, warns=boot.warns, echo=boot.echo)
 
     total = ktap.Tally()
-    for section in outcome.output.split(MARK)[1:]:
+    for section in re.split(f"(?m)^{MARK}", outcome.output)[1:]:
         tally = ktap.count(section)
         total.passed += tally.passed
         total.skips += tally.skips
