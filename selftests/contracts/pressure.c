@@ -42,7 +42,8 @@ static void grow_tree(struct kws_work *work)
 {
 	int ticks;
 
-	EVENTUALLY(static_branch_unlikely(&freezer_active));
+	/* Not its branch: QEMU 7.2 can keep old code that runs while another CPU patches it. */
+	EVENTUALLY(static_key_enabled(&freezer_active));
 	do {
 		ticks = atomic_read(&winter.ticks);
 		msleep(500);
