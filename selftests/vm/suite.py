@@ -83,7 +83,8 @@ STOCK = [
          extra=lambda kernel: userland.programs({"trace-cmd": "trace-cmd"})),
     Boot("large", ["large.sh file_past_4_gib verity_tree_of_three_levels", "contracts.sh large"]),
     Boot("compat", _device("ioctl_test32", "item_test32")),
-    Boot("released", ["reload.sh 10", "observe.sh sysfs_changes_a_pool pool_names_stay_text"],
+    Boot("released", ["reload.sh 10", "observe.sh sysfs_changes_a_pool pool_names_stay_text "
+                      "top_shows_load_and_depth"],
          extra=release.files),
     Boot("isolated", ["contracts.sh isolated"], cpus=4, options=["isolcpus=2", "nohz_full=3"]),
 ]
