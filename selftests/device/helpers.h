@@ -44,15 +44,22 @@ static inline void write_text(const char *path, const char *text)
 	close(fd);
 }
 
-static inline long long read_number(const char *path)
+static inline long long pread_number(int fd)
 {
 	char text[32] = {};
-	int fd = open(path, O_RDONLY);
 
-	if (read(fd, text, sizeof(text) - 1) <= 0)
+	if (pread(fd, text, sizeof(text) - 1, 0) <= 0)
 		abort();
-	close(fd);
 	return atoll(text);
+}
+
+static inline long long read_number(const char *path)
+{
+	int fd = open(path, O_RDONLY);
+	long long number = pread_number(fd);
+
+	close(fd);
+	return number;
 }
 
 static inline void set_gate(bool shut)

@@ -124,14 +124,8 @@ TEST_F(kws, finished_item_has_let_go_of_its_file)
  */
 static void await_room(int usage)
 {
-	char text[32];
-
-	do {
+	while (pread_number(usage) > 2 << 20)
 		usleep(1000);
-		memset(text, 0, sizeof(text));
-		if (pread(usage, text, sizeof(text) - 1, 0) <= 0)
-			abort();
-	} while (atoll(text) > 2 << 20);
 }
 
 TEST_F(kws, full_memory_cgroup)
@@ -151,7 +145,7 @@ TEST_F(kws, full_memory_cgroup)
 	write_text(CGROUP "/small/memory.max", "4M");
 	/* A first read allocates. So does a page fault, which a full cgroup answers with a kill. */
 	usage = open(CGROUP "/small/memory.current", O_RDONLY);
-	await_room(usage);
+	pread_number(usage);
 	ASSERT_EQ(0, mlockall(MCL_CURRENT));
 	write_text(CGROUP "/small/cgroup.procs", "0");
 
