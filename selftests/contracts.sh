@@ -9,7 +9,7 @@
 #   misuse   those that provoke a warning
 #   hotplug  those that take CPUs offline
 #   late     needs maxcpus=2 on 4 CPUs
-#   isolated needs CPU 2 and CPU 3 of 4 isolated
+#   isolated need 4 CPUs, of which 2 and 3 are isolated
 #   freezer  need /sys/power/pm_test
 #   reclaim  need fault injection
 #   lockdep* each provokes a lockdep report, and so needs its own boot

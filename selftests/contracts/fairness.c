@@ -383,6 +383,53 @@ static void busy_worker_serves_a_stuck_cpu(void)
 	probe_open(blocker);
 }
 
+static int flooded_cpu;
+
+static void again_on_flooded_cpu(struct kws_work *work)
+{
+	if (!READ_ONCE(endless.stop))
+		kws_submit_on(endless.pool, READ_ONCE(flooded_cpu), work);
+}
+
+static void note_cpu(void *cpu)
+{
+	*(int *)cpu = raw_smp_processor_id();
+}
+
+/* As above with two stuck CPUs, of which first one and then the other never runs out of items. */
+static void busy_worker_serves_two_stuck_cpus(void)
+{
+	struct kws_work *flood = test_alloc(OTHERS * sizeof(*flood));
+	struct probe *blockers[2], *probes = probes_new(2);
+	struct cpumask *three = test_two_cpus();
+	int free;
+
+	cpumask_set_cpu(2, three);
+	endless = (struct endless){
+		.pool = test_pool_with(&(struct kws_pool_attrs){ three, .max_workers = 1 })
+	};
+	for (int i = 0; i < 2; i++)
+		blockers[i] = occupy(endless.pool);
+	call_on_worker(endless.pool, note_cpu, &free);
+	kws_work_init(&endless.ping, again_here);
+	kws_submit_on(endless.pool, free, &endless.ping);
+
+	for (int i = 0; i < OTHERS; i++)
+		kws_work_init(&flood[i], again_on_flooded_cpu);
+	for (int turn = 0; turn < 2; turn++) {
+		WRITE_ONCE(flooded_cpu, (free + 1 + turn) % 3);
+		for (int i = 0; i < OTHERS; i++)
+			kws_submit_on(endless.pool, flooded_cpu, &flood[i]);
+		kws_submit_on(endless.pool, (free + 2 - turn) % 3, &probes[turn].work);
+		EVENTUALLY(atomic_read(&probes[turn].finished));
+		for (int i = 0; i < OTHERS; i++)
+			kws_cancel_sync(&flood[i]);
+	}
+	WRITE_ONCE(endless.stop, true);
+	for (int i = 0; i < 2; i++)
+		probe_open(blockers[i]);
+}
+
 const struct contract fairness_contracts[] = {
 	CONTRACT(item_that_resubmits_itself_starves_nothing),
 	CONTRACT(items_that_resubmit_each_other_starve_nothing),
@@ -398,5 +445,7 @@ const struct contract fairness_contracts[] = {
 	CONTRACT_IN("quiet", sleepers_deque_is_served_beside_endless_work),
 	CONTRACT_IN("quiet", waiter_finds_its_child_beside_an_endless_waiter),
 	CONTRACT_IN("quiet", busy_worker_serves_a_stuck_cpu),
+	/* That run has more than two CPUs, and the watchdog. */
+	CONTRACT_IN("isolated", busy_worker_serves_two_stuck_cpus),
 	{}
 };
