@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """make mutate: break a copy of the checkout in one way at a time, and see a test fail."""
 
+import contextlib
 import dataclasses
 import functools
 import os
@@ -13,6 +14,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import guest
 import host
 
 MUTANTS = host.CHECKOUT / "selftests/mutants.txt"
@@ -49,9 +51,16 @@ def read() -> list[Mutant]:
 
 def _test(checkout: Path, boot: str, cases: str,
           seconds: int) -> "subprocess.CompletedProcess[str]":
-    return subprocess.run(["make", "-s", "test", f"ONLY={boot}$", f"CASES={cases}",
-                           f"TIME_LIMIT={seconds}"],
-                          cwd=checkout, env=host.environment(), text=True, capture_output=True)
+    command = ["make", "-s", "test", f"ONLY={boot}$", f"CASES={cases}", f"TIME_LIMIT={seconds}"]
+    with subprocess.Popen(command, cwd=checkout, env=host.environment(), text=True,
+                          stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
+        while not guest.stopping.is_set():
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                stdout, stderr = child.communicate(timeout=1)
+                return subprocess.CompletedProcess(command, child.returncode, stdout, stderr)
+        child.terminate()
+        child.communicate()
+    raise host.Failure("stopped")
 
 
 @functools.cache
