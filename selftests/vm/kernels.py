@@ -145,7 +145,7 @@ def _build(name: str, tree: Path, arch: str, image: str) -> Kernel:
                       [*make, f"KCONFIG_ALLCONFIG={config}", "allnoconfig"], out / "config.log")
             if lost := set(wanted) - set((out / ".config").read_text().splitlines()):
                 raise host.Failure(f"Kconfig dropped {', '.join(sorted(lost))}")
-            host.step(f"building the {name} kernel (once; up to 10 minutes on 2 cores)",
+            host.step(f"building the {name} kernel (once; 10 to 20 minutes on 2 cores)",
                       [*make, host.JOBS, Path(image).name, "modules"], out / "build.log")
             (out / "ready").touch()
     return Kernel(name, out / image, out, arch=arch)
