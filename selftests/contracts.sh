@@ -23,6 +23,7 @@ shift
 insmod kws.ko "$@" && insmod kws_workloads.ko && insmod kws_contracts.ko seed="$SEED" || exit 1
 
 case $tag in
+hotplug) echo 1 | tee /sys/devices/system/cpu/cpu[1-3]/online >/dev/null ;;
 lockdep*) touch /tmp/lockdep-report-expected ;;
 esac
 

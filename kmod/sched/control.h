@@ -7,6 +7,7 @@
 
 /* worker.c */
 int kws_worker_main(void *data);
+void kws_try_move(struct task_struct *task, const struct cpumask *cpus);
 
 /* manager.c */
 int kws_manager_init(void);

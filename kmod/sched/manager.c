@@ -90,7 +90,7 @@ void kws_place_worker(struct kws_worker *worker)
 	const struct cpumask *cpus = kws_crew_cpus(worker->crew);
 	struct kws_pool *pool = worker->pool;
 
-	/* This fails only for a CPU on its way out, whose hotplug callback comes next. */
+	/* The thread has not run yet, or the hotplug lock is held; see kws_try_move(). */
 	set_cpus_allowed_ptr(worker->task, cpus);
 	WRITE_ONCE(worker->nr_cpus, cpumask_weight(cpus));
 	if (pool->flags & KWS_POOL_FIFO)
@@ -128,8 +128,8 @@ static void kws_worker_stop(struct kws_worker *worker)
 	 * A thread must run to end, and a real-time task may hold its CPU. Ours runs other tasks, unless
 	 * we are one too. Then the kernel's load balancer must find a CPU, among those that it serves.
 	 */
-	set_cpus_allowed_ptr(task, rt_task(current) ? housekeeping_cpumask(HK_TYPE_DOMAIN) :
-						      cpumask_of(raw_smp_processor_id()));
+	kws_try_move(task, rt_task(current) ? housekeeping_cpumask(HK_TYPE_DOMAIN) :
+					      cpumask_of(raw_smp_processor_id()));
 	kthread_stop(task);
 
 	/* A thread that was woken and never got its CPU ends without having gone idle. */

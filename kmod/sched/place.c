@@ -94,12 +94,13 @@ static void kws_place_crews(struct kws_pool *pool)
 	kws_recheck(pool, NULL);
 }
 
-static int kws_cpu_changed(unsigned int cpu, struct hlist_node *node, bool online)
+/* For both directions. When the kernel undoes a failed change, it turns cpu_dying() round first. */
+static int kws_cpu_changed(unsigned int cpu, struct hlist_node *node)
 {
 	struct kws_pool *pool = hlist_entry(node, struct kws_pool, hotplug_node);
 
 	mutex_lock(&pool->mutex);
-	assign_bit(cpu, cpumask_bits(&pool->online), online);
+	assign_bit(cpu, cpumask_bits(&pool->online), !cpu_dying(cpu));
 	/* The pool works without this CPU, which is no reason to keep it from everyone else. */
 	if (kws_cpu_usable(pool, cpu) && kws_crew_staff(pool, cpu))
 		pr_warn("kws: pool %s cannot start a worker on CPU %u\n", pool->name, cpu);
@@ -108,16 +109,6 @@ static int kws_cpu_changed(unsigned int cpu, struct hlist_node *node, bool onlin
 		kws_place_crews(pool);
 	mutex_unlock(&pool->mutex);
 	return 0;
-}
-
-static int kws_cpu_online(unsigned int cpu, struct hlist_node *node)
-{
-	return kws_cpu_changed(cpu, node, true);
-}
-
-static int kws_cpu_offline(unsigned int cpu, struct hlist_node *node)
-{
-	return kws_cpu_changed(cpu, node, false);
 }
 
 /* Starts workers on the online ones of @cpus, and at least one for the pool. */
@@ -195,7 +186,7 @@ void kws_place_stop(struct kws_pool *pool)
 int kws_place_init(void)
 {
 	kws_hotplug_state = cpuhp_setup_state_multi(CPUHP_AP_ONLINE_DYN, "kws:online",
-						    kws_cpu_online, kws_cpu_offline);
+						    kws_cpu_changed, kws_cpu_changed);
 	return min(kws_hotplug_state, 0);
 }
 

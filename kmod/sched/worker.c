@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A worker's thread: run jobs until there are none, sleep, repeat. */
 
+#include <linux/cpu.h>
 #include <linux/kthread.h>
 #include <linux/sched/task_stack.h>
 
@@ -19,6 +20,18 @@ static bool kws_worker_astray(const struct kws_worker *worker)
 	return data_race(current->nr_cpus_allowed) != READ_ONCE(worker->nr_cpus);
 }
 
+/*
+ * Does nothing during hotplug. The kernel accepts the mask of a CPU that has begun to go, but leaves
+ * the thread running outside it, and the next migrate_enable() on that thread may warn.
+ */
+void kws_try_move(struct task_struct *task, const struct cpumask *cpus)
+{
+	if (cpus_read_trylock()) {
+		set_cpus_allowed_ptr(task, cpus);
+		cpus_read_unlock();
+	}
+}
+
 /* Lets other tasks have the CPU. That may be for long, so the caller has not pinned the pool. */
 static void kws_worker_give_way(struct kws_worker *worker)
 {
@@ -26,10 +39,7 @@ static void kws_worker_give_way(struct kws_worker *worker)
 
 	/* The mutex's holder may be waiting for memory, so the worker does not wait for it. */
 	if (unlikely(kws_worker_astray(worker)) && mutex_trylock(&pool->mutex)) {
-		const struct cpumask *cpus = kws_crew_cpus(worker->crew);
-
-		if (cpumask_intersects(cpus, cpu_active_mask))
-			set_cpus_allowed_ptr(current, cpus);
+		kws_try_move(current, kws_crew_cpus(worker->crew));
 		mutex_unlock(&pool->mutex);
 	}
 	if (unlikely(need_resched()))

@@ -10,6 +10,7 @@
 struct place {
 	struct kws_work work;
 	int cpu, nice, policy, allowed;
+	bool in_mask;
 };
 
 static void place_run(struct kws_work *work)
@@ -20,6 +21,7 @@ static void place_run(struct kws_work *work)
 	place->nice = task_nice(current);
 	place->policy = current->policy;
 	place->allowed = current->nr_cpus_allowed;
+	place->in_mask = cpumask_test_cpu(place->cpu, current->cpus_ptr);
 }
 
 static struct place visit(struct kws_pool *pool, int cpu)
@@ -220,6 +222,48 @@ static void workers_return_after_a_refused_offline(void)
 	CHECK(place.cpu == 3 && place.allowed == 1);
 }
 
+static bool cpu_3_held;
+
+/* Keeps the CPU's hotplug thread from running, but yields to RCU's thread on PREEMPT_RT. */
+static long hold_cpu_3(void *unused)
+{
+	CHECK_EQ(set_cpus_allowed_ptr(current, cpumask_of(3)), 0);
+	sched_set_fifo_low(current);
+	WRITE_ONCE(cpu_3_held, true);
+	__EVENTUALLY(!READ_ONCE(cpu_3_held), yield());
+	set_cpus_allowed_ptr(current, cpumask_of(0));
+	sched_set_normal(current, 0);
+	return 0;
+}
+
+static long remove_cpu_3(void *unused)
+{
+	return remove_cpu(3);
+}
+
+/* The kernel would accept a mask of only that CPU, but leave the thread running outside it. */
+static long visit_as_cpu_3_begins_to_go(void *pool)
+{
+	struct thread *holder, *remover;
+
+	CHECK_EQ(set_cpus_allowed_ptr(current, cpumask_of(0)), 0);
+	holder = thread_start(hold_cpu_3, NULL);
+	EVENTUALLY(READ_ONCE(cpu_3_held));
+	remover = thread_start(remove_cpu_3, NULL);
+	EVENTUALLY(cpu_dying(3));
+	CHECK(visit(pool, 3).in_mask);
+	WRITE_ONCE(cpu_3_held, false);
+	thread_join(holder);
+	return thread_join(remover) ?: add_cpu(3);
+}
+
+static void worker_is_not_bound_to_a_cpu_that_is_going(void)
+{
+	struct kws_pool *pool = test_pool_with(&(struct kws_pool_attrs){ cpumask_of(3) });
+
+	CHECK_EQ(thread_join(thread_start(visit_as_cpu_3_begins_to_go, pool)), 0);
+}
+
 const struct contract placement_contracts[] = {
 	/* The watchdog may offer the item to another CPU when the host holds this one up. */
 	CONTRACT_IN("bare", attributes_change_while_a_pool_runs),
@@ -229,5 +273,6 @@ const struct contract placement_contracts[] = {
 	CONTRACT_IN("late", cpu_that_appears_later_joins),
 	CONTRACT_IN("hotplug", every_cpu_of_a_pool_goes_offline_under_load),
 	CONTRACT_IN("hotplug", workers_return_after_a_refused_offline),
+	CONTRACT_IN("hotplug", worker_is_not_bound_to_a_cpu_that_is_going),
 	{}
 };
