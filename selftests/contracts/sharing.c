@@ -282,11 +282,16 @@ static long use_pool_beside_a_tyrant(void *unused)
 	/* The first wake-up of all goes to the worker that cannot run. */
 	submit_on_and_flush(hog.pool, 1);
 	check_sleepers_run(hog.pool, 10);
+	/* The pool's timer stops, and the tyrant's submit starts it on the CPU that is taken. */
+	msleep(50);
 	check_tyrant_is_served();
-	kws_work_init(&endless, requeue);
-	kws_submit(hog.pool, &endless);
-	check_tyrant_is_served();
-	kws_cancel_sync(&endless);
+	/* Only that timer sends a busy worker here. On PREEMPT_RT the tyrant keeps it from running. */
+	if (!IS_ENABLED(CONFIG_PREEMPT_RT)) {
+		kws_work_init(&endless, requeue);
+		kws_submit(hog.pool, &endless);
+		check_tyrant_is_served();
+		kws_cancel_sync(&endless);
+	}
 	kws_pool_drain(hog.pool);
 	kws_pool_destroy(hog.pool);
 	WRITE_ONCE(hog.stop, true);
