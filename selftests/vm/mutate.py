@@ -81,11 +81,11 @@ def _judge(copy: Path, mutant: Mutant, seconds: int) -> tuple[str, str]:
         return "MISSED", ""
     if sign := SIGN.search(done.stderr):
         return "caught", sign[0][:60]
-    if "the guest was still running" not in done.stderr:
-        return "caught", ""
-    # On a slow host the time limit alone proves nothing.
+    # Any other failure proves nothing by itself: the run may be wrong, or the host slow.
     with _checkout_lock:
         unbroken = _unbroken_seconds(mutant.boot, mutant.cases)
+    if "the guest was still running" not in done.stderr:
+        return "caught", ""
     if seconds < HANG_FACTOR * unbroken:
         return _judge(copy, mutant, HANG_FACTOR * unbroken)
     return "caught", f"no end in {seconds} s; unbroken, {unbroken} s"

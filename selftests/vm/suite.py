@@ -94,7 +94,8 @@ RARE = [
          extra=lambda kernel: userland.storage(kernel) | release.files(kernel)),
     Boot("install", ["install.sh"],
          extra=lambda kernel: {"installed": package.installations(kernel)}),
-    Boot("huge", ["large.sh verity_tree_of_four_levels hundred_thousand_files"]),
+    Boot("huge", ["large.sh verity_tree_of_four_levels hundred_thousand_files"],
+         extra_seconds=900),
     Boot("tracers", ["observe.sh perf_records bpftrace_counts"],
          extra=lambda kernel: userland.programs(userland.TRACERS)),
 ]
@@ -147,10 +148,14 @@ def run_boot(kernel: Kernel, boot: Boot, seed: int, epilogue: str = "") -> tuple
 
     total = ktap.Tally()
     for section in re.split(f"(?m)^{MARK}", outcome.output)[1:]:
+        if cases and "1..0" in section.splitlines():
+            continue
         tally = ktap.count(section)
         total.passed += tally.passed
         total.skips += tally.skips
         total.failures += [f"{section.splitlines()[0]}: {line}" for line in tally.failures]
+    if cases and not total.passed and not total.failures:
+        total.failures.append(f"CASES={cases} matches no test")
     if outcome.problems:
         total.failures.append("\n".join([*outcome.output.splitlines()[-15:], *outcome.problems]))
     return _report(name, total, start), outcome.output
