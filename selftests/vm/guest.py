@@ -104,7 +104,7 @@ def _qemu(kernel: Kernel, initramfs: Path, cpus: int, megabytes: int, ports: lis
                    *(["-accel", "kvm", "-cpu", "host"] if accelerator() == "kvm" else
                      ["-accel", "tcg,thread=multi", "-cpu", "max"])]
         options = ["console=ttyS0", "no_timer_check", "tsc=reliable", *options]
-        if kernel.root and accelerator() != "kvm":
+        if not kernel.built_here and accelerator() != "kvm":
             options = _one_cpu_first(options, cpus)
     return [*machine, "-nodefaults", "-display", "none", "-nic", "none", "-no-reboot",
             "-smp", str(cpus), "-m", str(megabytes), "-serial", f"file:/dev/fd/{ports[0]}",

@@ -28,6 +28,8 @@ class Kernel:
     arch: str = "x86_64"
     # For every make of modules for it.
     flags: tuple[str, ...] = ()
+    # From a file in configs/.
+    built_here: bool = False
 
     @property
     def cross(self) -> str:
@@ -147,8 +149,11 @@ def _build(name: str, tree: Path, arch: str, image: str) -> Kernel:
                 raise host.Failure(f"Kconfig dropped {', '.join(sorted(lost))}")
             host.step(f"building the {name} kernel (once; 10 to 20 minutes on 2 cores)",
                       [*make, host.JOBS, Path(image).name, "modules"], out / "build.log")
+            host.step("installing its modules",
+                      [*make, f"INSTALL_MOD_PATH={out}/root", "modules_install"],
+                      out / "install.log")
             (out / "ready").touch()
-    return Kernel(name, out / image, out, arch=arch)
+    return Kernel(name, out / image, out, out / "root", arch, built_here=True)
 
 
 def debug() -> Kernel:

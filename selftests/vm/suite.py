@@ -171,7 +171,9 @@ def _report(name: str, tally: ktap.Tally, start: float) -> ktap.Tally:
 def _runner() -> ktap.Tally:
     done = subprocess.run([sys.executable, "-B", "-m", "unittest", "-v", "test_runner"],
                           cwd=Path(__file__).parent, text=True, capture_output=True)
-    return ktap.Tally(done.stderr.count("... ok\n"), [done.stderr] if done.returncode else [])
+    if done.returncode:
+        return ktap.Tally(0, [done.stderr])
+    return ktap.Tally(int(re.findall(r"^Ran (\d+) tests", done.stderr, re.MULTILINE)[-1]))
 
 
 def _explore() -> ktap.Tally:
