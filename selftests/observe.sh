@@ -28,12 +28,13 @@ sysfs_changes_a_pool() {
 	echo 1 >$user/cpus && echo 7 >$user/nice && echo 9 >$user/max_workers
 	echo random >$user/victims
 	[ "$(cd $user && cat cpumask nice max_workers victims | xargs)" = '2 7 9 random' ]
-	before=$(jobs_on 0)
-	kwsctl verity small
-	[ "$(jobs_on 0)" -eq "$before" ]
+	# Before any job: once a CPU has a spare, either of its workers may retire.
 	pid=$(awk '$1 == "user" && $2 == 1 { print $3; exit }' /sys/kernel/debug/kws/workers)
 	[ "$(cut -d' ' -f19 "/proc/$pid/stat")" -eq 7 ]
 	grep '^kws/1:[0-9]*-user$' "/proc/$pid/comm"
+	before=$(jobs_on 0)
+	kwsctl verity small
+	[ "$(jobs_on 0)" -eq "$before" ]
 	echo 3 >$user/cpumask && echo 0 >$user/nice && echo 256 >$user/max_workers
 	echo local >$user/victims
 }
