@@ -17,8 +17,13 @@ TOOLS = {"sparse": "sparse", "shellcheck": "shellcheck", "flake8": "flake8", "my
 # outside the kernel's tree has to know its version.
 IGNORED = "MACRO_WITH_FLOW_CONTROL,COMPLEX_MACRO,LINUX_VERSION_CODE"
 # User space has other headers, signal handlers and positive errnos.
-USER_SPACE = ("tools/", "selftests/device/", "selftests/bench/user/")
-IGNORED_THERE = "PREFER_DEFINED_ATTRIBUTE_MACRO,VOLATILE,USE_NEGATIVE_ERRNO,ENOSYS,EXPORT_SYMBOL"
+USER_SPACE = "PREFER_DEFINED_ATTRIBUTE_MACRO,VOLATILE,USE_NEGATIVE_ERRNO,ENOSYS,EXPORT_SYMBOL"
+# By the start of a file's name.
+IGNORED_IN = {
+    "tools/": USER_SPACE, "selftests/device/": USER_SPACE, "selftests/bench/user/": USER_SPACE,
+    # A SCHED_FIFO thread has no other way to let its equals run.
+    "selftests/contracts/placement.c": "YIELD",
+}
 
 
 def _passes(title: str, command: Sequence[host.Arg]) -> bool:
@@ -26,13 +31,15 @@ def _passes(title: str, command: Sequence[host.Arg]) -> bool:
     return not subprocess.run(command, cwd=host.CHECKOUT, env=host.environment()).returncode
 
 
-def _checkpatch(scripts: Path, user_space: bool) -> bool:
-    files = [name for name in host.source_files("*.c", "*.h")
-             if name.startswith(USER_SPACE) == user_space]
-    return _passes("checkpatch: " + ("programs" if user_space else "modules"),
-                   [scripts / "checkpatch.pl", "--no-tree", "--quiet", "--terse", "--no-summary",
-                    "--show-types", "--ignore", ",".join([IGNORED, *[IGNORED_THERE] * user_space]),
-                    "--file", *files])
+def _checkpatch(scripts: Path) -> bool:
+    groups: dict[str, list[str]] = {}
+    for name in host.source_files("*.c", "*.h"):
+        more = [types for start, types in IGNORED_IN.items() if name.startswith(start)]
+        groups.setdefault(",".join([IGNORED, *more]), []).append(name)
+    return all([_passes(f"checkpatch: {len(files)} of the files",
+                        [scripts / "checkpatch.pl", "--no-tree", "--quiet", "--terse",
+                         "--no-summary", "--show-types", "--ignore", ignored, "--file", *files])
+                for ignored, files in groups.items()])
 
 
 def _compiles_silently() -> bool:
@@ -75,7 +82,7 @@ def main() -> None:
     host.need(TOOLS)
     scripts = kernels.source() / "scripts"
     results = {
-        "checkpatch": _checkpatch(scripts, False) & _checkpatch(scripts, True),
+        "checkpatch": _checkpatch(scripts),
         "kernel-doc": _passes("kernel-doc", [scripts / "kernel-doc", "-none", "-Werror",
                                              *host.source_files("kmod/include/*.h", "uapi/*.h")]),
         "shellcheck": _passes("shellcheck", ["shellcheck", "-x", "--shell=bash",
