@@ -10,6 +10,7 @@ failslab=/sys/kernel/debug/failslab
 if [ -d $failslab ]; then
 	# While kthreadd starves, it fails the kernel's own workqueues too.
 	echo "<4>kws-test: allow: workqueue: Failed to create a worker thread" >/dev/kmsg
+	echo "<4>kws-test: allow: workqueue: Failed to allocate a worker" >/dev/kmsg
 	echo Y >$failslab/task-filter
 	echo -1 >$failslab/times
 	echo 30 >$failslab/probability

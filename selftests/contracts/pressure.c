@@ -191,6 +191,7 @@ static void reclaim_pool_finishes_without_memory_or_threads(void)
 	CHECK(!write_file(FAILSLAB "task-filter", "Y") && !write_file(FAILSLAB "times", "-1") &&
 	      !write_file(FAILSLAB "probability", "100"));
 	ALLOW_LOG("workqueue: Failed to create a worker thread");
+	ALLOW_LOG("workqueue: Failed to allocate a worker");
 	starve(true);
 
 	atomic_set(&famine.done, 0);

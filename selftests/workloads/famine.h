@@ -4,7 +4,10 @@
 
 #include <linux/sched/signal.h>
 
-/* With failslab's task filter, lets the allocations of kws's threads and of kthreadd fail. */
+/*
+ * With failslab's task filter, lets the allocations of kws's threads and of kthreadd fail. Any thread
+ * that kthreadd makes meanwhile inherits that, a kworker too, so the end applies to every thread.
+ */
 static inline void starve(bool on)
 {
 #ifdef CONFIG_FAULT_INJECTION
@@ -12,7 +15,7 @@ static inline void starve(bool on)
 
 	rcu_read_lock();
 	for_each_process(task)
-		if (strstarts(task->comm, "kws/") || !strcmp(task->comm, "kthreadd"))
+		if (!on || strstarts(task->comm, "kws/") || !strcmp(task->comm, "kthreadd"))
 			WRITE_ONCE(task->make_it_fail, on);
 	rcu_read_unlock();
 #endif
