@@ -384,9 +384,11 @@ static void busy_worker_serves_a_stuck_cpu(void)
 }
 
 static int flooded_cpu;
+static bool flood_served;
 
 static void again_on_flooded_cpu(struct kws_work *work)
 {
+	WRITE_ONCE(flood_served, true);
 	if (!READ_ONCE(endless.stop))
 		kws_submit_on(endless.pool, READ_ONCE(flooded_cpu), work);
 }
@@ -418,8 +420,11 @@ static void busy_worker_serves_two_stuck_cpus(void)
 		kws_work_init(&flood[i], again_on_flooded_cpu);
 	for (int turn = 0; turn < 2; turn++) {
 		WRITE_ONCE(flooded_cpu, (free + 1 + turn) % 3);
+		WRITE_ONCE(flood_served, false);
 		for (int i = 0; i < OTHERS; i++)
 			kws_submit_on(endless.pool, flooded_cpu, &flood[i]);
+		/* Until then the other CPU may still be the one that is served, from the last turn. */
+		EVENTUALLY(READ_ONCE(flood_served));
 		kws_submit_on(endless.pool, (free + 2 - turn) % 3, &probes[turn].work);
 		EVENTUALLY(atomic_read(&probes[turn].finished));
 		for (int i = 0; i < OTHERS; i++)

@@ -303,20 +303,31 @@ static void cpu_that_is_taken_costs_only_that_cpu(void)
 	thread_join(thread_start(use_pool_beside_a_tyrant, NULL));
 }
 
+/* Or the kernel may wake a worker there, only because it once ran there and that CPU is idle. */
+static long keep_cpu_1_busy(void *unused)
+{
+	CHECK_EQ(set_cpus_allowed_ptr(current, cpumask_of(1)), 0);
+	return hog_until_stopped();
+}
+
 static long destroy_in_real_time(void *unused)
 {
-	struct thread *thread;
+	struct thread *thread, *busy;
 
+	CHECK_EQ(set_cpus_allowed_ptr(current, cpumask_of(0)), 0);
 	hog_new(kws_pool_create("test", &(struct kws_pool_attrs){ cpumask_of(2) }));
 	if (!CHECK(!IS_ERR(hog.pool)))
 		return 0;
 	submit_on_and_flush(hog.pool, 2);
 	thread = thread_start(tyrant, (void *)2);
 	EVENTUALLY(atomic_read(&hog.inside));
+	busy = thread_start(keep_cpu_1_busy, NULL);
+	EVENTUALLY(atomic_read(&hog.inside) == 2);
 	sched_set_fifo(current);
 	kws_pool_destroy(hog.pool);
 	sched_set_normal(current, 0);
 	WRITE_ONCE(hog.stop, true);
+	thread_join(busy);
 	return thread_join(thread);
 }
 
