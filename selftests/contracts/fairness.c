@@ -389,6 +389,8 @@ static bool flood_served;
 static void again_on_flooded_cpu(struct kws_work *work)
 {
 	WRITE_ONCE(flood_served, true);
+	/* An inbox can look empty during a refill, which a slow flood seldom needs. */
+	mdelay(5);
 	if (!READ_ONCE(endless.stop))
 		kws_submit_on(endless.pool, READ_ONCE(flooded_cpu), work);
 }
