@@ -6,10 +6,11 @@ subdir-ccflags-y := -I$(kws-top)/kmod/include -I$(kws-top)/uapi
 
 # Outside a kernel's tree nobody has read Kconfig.
 ifneq ($(KBUILD_EXTMOD),)
-obj-m := kws.o kws_ops.o
+obj-m := kws.o kws_ops.o kws_wq.o
 else
 obj-$(CONFIG_KWS) += kws.o
 obj-$(CONFIG_KWS_OPS) += kws_ops.o
+obj-$(CONFIG_KWS_WQ) += kws_wq.o
 obj-$(CONFIG_KWS_KUNIT_TEST) += kunit/
 endif
 
@@ -18,12 +19,15 @@ kws-y += $(addprefix kmod/sched/, block.o callback.o crew.o deque.o drain.o free
 kws-y += $(addprefix kmod/sched/, manager.o place.o pool.o queue.o steal.o trace.o wait.o)
 kws-y += $(addprefix kmod/sched/, watchdog.o worker.o)
 kws-y += $(addprefix kmod/api/, delayed.o fork.o frame.o group.o loop.o op.o pool.o)
-kws-y += $(addprefix kmod/api/, stream.o work.o)
+kws-y += $(addprefix kmod/api/, relay.o stream.o work.o)
 kws-y += $(addprefix kmod/dev/, batch.o batch_fd.o client.o device.o flow.o io.o lane.o)
 kws-y += $(addprefix kmod/dev/, quota.o share.o suspend.o)
 kws-y += $(addprefix kmod/observe/, debugfs.o sysfs.o)
 
 kws_ops-y := $(addprefix kmod/ops/, main.o crc32c.o sha256.o verity.o xxh64.o zstd.o)
+
+kws_wq-y := $(addprefix kmod/wq/, main.o alloc.o bucket.o debugfs.o depend.o flush.o freeze.o)
+kws_wq-y += $(addprefix kmod/wq/, rescue.o runner.o submit.o table.o tray.o wait.o withdraw.o)
 
 # The guest runner names the test and benchmark modules that it wants.
 obj-m += $(KWS_EXTRA)

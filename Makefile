@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-#   make [KDIR=<headers>]   kws.ko, kws_ops.ko, kwsctl and libkws; by default for this kernel
+#   make [KDIR=<headers>]   the modules, kwsctl and libkws; by default for this kernel
 #   make install            those and the headers, under DESTDIR and PREFIX; also uninstall
 #   make deb                Debian packages, in build/deb/
-#   make demo [DIR=<dir>]   boot a guest, hash a directory in it, compare with workqueue
+#   make demo [DIR=<dir>]   boot a guest, race dm-crypt and workqueue, hash a directory
+#   make try MODULE=<path>  what kws makes of a module; RUN=<script> times it, UNPIN=1
+#   make census             which of the kernel's own modules build with the drop-in
 #   make test [ONLY=<name>] the tests, in guests; REPEAT=<n> boots each guest n times
 #   make test-all           the same on more kernels
 #   make torture [MINUTES=] random calls with a ledger, at 2, 4 and 8 CPUs together
@@ -28,7 +30,8 @@ TRACEFS_LIBS := $(shell $(PKG_CONFIG) --libs libtracefs 2>/dev/null)
 TOOL_FLAGS += $(if $(TRACEFS_LIBS),-DHAVE_LIBTRACEFS \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags libtracefs)))
 
-GUEST_TARGETS := demo test test-all torture fuzz coverage bench theory lint mutate deb reference
+GUEST_TARGETS := demo test test-all torture fuzz coverage bench theory lint mutate deb reference \
+	try census
 
 .PHONY: all modules bench-modules tools clean $(GUEST_TARGETS)
 
@@ -62,8 +65,10 @@ kwsctl: $(patsubst %.c,%.o,$(wildcard tools/kwsctl/*.c)) libkws.a
 
 include packaging/install.mk
 
-# A directory's name reaches the runner as it was typed, dollar signs included.
-unexport DIR
+# A path reaches the runner as it was typed, dollar signs included.
+unexport DIR MODULE RUN
+try: export KWS_TRY_MODULE := $(value MODULE)
+try: export KWS_TRY_RUN := $(value RUN)
 demo: export KWS_DEMO_DIR := $(value DIR)
 
 $(GUEST_TARGETS):

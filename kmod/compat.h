@@ -45,4 +45,28 @@
 #define KWS_WQ_PERCPU WQ_PERCPU
 #endif
 
+/* Before 6.9 a timer was pinned only by its own flag, and there were no queues for softirqs. */
+#if KWS_BEFORE(6, 9)
+#define kws_add_timer_global add_timer
+#define KWS_WQ_BH 0
+#else
+#define kws_add_timer_global add_timer_global
+#define KWS_WQ_BH WQ_BH
+#endif
+
+/* Before 6.2 no callback was lazy. */
+#if KWS_BEFORE(6, 2)
+#define kws_call_rcu_hurry call_rcu
+#else
+#define kws_call_rcu_hurry call_rcu_hurry
+#endif
+
+/* Before 6.12 a queue always had a lockdep map of its own. */
+#if KWS_BEFORE(6, 12) || !defined(CONFIG_LOCKDEP)
+#define kws_alloc_workqueue_map(...) NULL
+#else
+#define kws_alloc_workqueue_map(name, flags, max_active, map) \
+	alloc_workqueue_lockdep_map("%s", flags, max_active, map, name)
+#endif
+
 #endif /* KWS_COMPAT_H */

@@ -11,11 +11,12 @@ RELEASE = $(or $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' \
 
 # Each is MODE:FILE:TARGET, and a target's first word stands for a directory, which may hold blanks.
 MODULE_FILES = 644:kws.ko:modules/kws.ko 644:kws_ops.ko:modules/kws_ops.ko \
-	644:Module.symvers:prefix/lib/kws/$(RELEASE)/Module.symvers
+	644:kws_wq.ko:modules/kws_wq.ko 644:Module.symvers:prefix/lib/kws/$(RELEASE)/Module.symvers
 CLIENT_FILES = $(foreach file,$(wildcard kmod/include/kws/*.h), \
 		644:$(file):prefix/include/kws-kernel/kws/$(notdir $(file))) \
 	644:uapi/linux/kws.h:prefix/include/kws-kernel/linux/kws.h \
-	644:packaging/client.mk:prefix/share/kws/client.mk
+	644:packaging/client.mk:prefix/share/kws/client.mk \
+	644:packaging/workqueue.mk:prefix/share/kws/workqueue.mk
 TOOL_FILES = 755:kwsctl:prefix/bin/kwsctl 644:packaging/kwsctl.1:prefix/share/man/man1/kwsctl.1 \
 	644:packaging/kwsctl.bash:prefix/share/bash-completion/completions/kwsctl \
 	644:packaging/60-kws.rules:prefix/share/doc/kwsctl/examples/60-kws.rules \

@@ -2,7 +2,7 @@
 # Clients that build out of tree: make KWS=<a built kws checkout> KDIR=<kernel headers>
 
 ifdef KERNELRELEASE
-obj-m := kws_hello.o kws_loop.o kws_frames.o kws_stream.o kws_lines.o
+obj-m := kws_hello.o kws_loop.o kws_frames.o kws_stream.o kws_lines.o kws_plain.o
 ifneq ($(and $(CONFIG_BLK_DEV_DM),$(CONFIG_CRYPTO_SKCIPHER2)),)
 obj-m += kws_crypt.o
 kws_crypt-y := $(addprefix crypt/, cipher.o engines.o io.o target.o)

@@ -2,6 +2,7 @@
 /* Writing JSON as the results come, an object to a line. */
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "kwsctl.h"
 
@@ -100,4 +101,20 @@ void json_text(const char *key, const char *text)
 		json_key(key, "_hex");
 		json_hex_value(text, strlen(text));
 	}
+}
+
+/* For a name from debugfs, which has octal escapes. */
+void json_octal_text(const char *key, const char *escaped)
+{
+	char *name = checked(strdup(escaped)), *to = name;
+
+	for (const char *from = escaped; *from; to++) {
+		bool octal = *from == '\\' && strspn(from + 1, "01234567") >= 3;
+
+		*to = octal ? (from[1] & 7) << 6 | (from[2] & 7) << 3 | (from[3] & 7) : *from;
+		from += octal ? 4 : 1;
+	}
+	*to = 0;
+	json_text(key, name);
+	free(name);
 }

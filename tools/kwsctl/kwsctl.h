@@ -52,6 +52,7 @@ extern bool json;
 void json_begin_array(void);
 void json_begin(void);
 void json_text(const char *key, const char *text);
+void json_octal_text(const char *key, const char *escaped);
 void json_hex(const char *key, const void *bytes, size_t len);
 void json_number(const char *key, uint64_t number);
 void json_thousandths(const char *key, uint64_t number);
@@ -59,6 +60,11 @@ void json_begin_member(const char *key);
 void json_end_member(void);
 void json_end(void);
 void json_finish(void);
+
+/* workqueues.c: they print nothing unless converted code has a queue. */
+void workqueues_print_counters(void);
+void workqueues_remember(void);
+void workqueues_print_rates(uint64_t ns);
 
 /* text.c */
 void print_hex(const void *bytes, size_t len);

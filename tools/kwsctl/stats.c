@@ -70,27 +70,12 @@ static void snapshot_free(struct snapshot *all)
 	free(all->rows);
 }
 
-static void json_pool(const char *escaped)
-{
-	char *name = checked(strdup(escaped)), *to = name;
-
-	for (const char *from = escaped; *from; to++) {
-		bool octal = *from == '\\' && strspn(from + 1, "01234567") >= 3;
-
-		*to = octal ? (from[1] & 7) << 6 | (from[2] & 7) << 3 | (from[3] & 7) : *from;
-		from += octal ? 4 : 1;
-	}
-	*to = 0;
-	json_text("pool", name);
-	free(name);
-}
-
 int stats_main(int argc, char **argv)
 {
 	struct snapshot all;
 
 	only_common_options(argc, argv, "Usage: kwsctl stats [OPTION]...\n"
-			    "Show the counters of each CPU of each pool.\n\n");
+			    "Show the counters of each CPU of each pool, and of converted queues.\n\n");
 	all = snapshot_take();
 	json_begin_array();
 	if (!json) {
@@ -102,7 +87,7 @@ int stats_main(int argc, char **argv)
 	for (struct row *row = all.rows; row < all.rows + all.count; row++) {
 		if (json) {
 			json_begin();
-			json_pool(row->pool);
+			json_octal_text("pool", row->pool);
 			for (int i = 0; i < COLUMNS; i++)
 				json_number(keys[i], row->values[i]);
 			json_end();
@@ -114,6 +99,7 @@ int stats_main(int argc, char **argv)
 		putchar('\n');
 	}
 	snapshot_free(&all);
+	workqueues_print_counters();
 	return EXIT_SUCCESS;
 }
 
@@ -141,7 +127,7 @@ static void top_row(const struct row *row, const struct row *was, uint64_t ns)
 	load = MIN(rate[RUNTIME] / 1e7 + 0.5, 100);
 	if (json) {
 		json_begin();
-		json_pool(row->pool);
+		json_octal_text("pool", row->pool);
 		json_number("cpu", row->values[CPU]);
 		json_number("load_percent", load);
 		json_number("run_per_second", rate[RUN]);
@@ -162,7 +148,8 @@ int top_main(int argc, char **argv)
 {
 	static const char usage[] =
 		"Usage: kwsctl top [OPTION]...\n"
-		"Show the load, steals and queue depth of each CPU of each pool, until Ctrl-C.\n"
+		"Show the load, steals and queue depth of each CPU of each pool, and the items of\n"
+		"each converted queue, until Ctrl-C.\n"
 		"\n"
 		"  -d, --delay=MS        milliseconds between views; 1000 by default\n"
 		"  -n, --count=NUMBER    stop after so many; with --json, 1 by default\n";
@@ -185,6 +172,7 @@ int top_main(int argc, char **argv)
 		fail(0, "unexpected argument '%s'", argv[optind]);
 	views = views ?: json ? 1 : UINT64_MAX;
 	json_begin_array();
+	workqueues_remember();
 	for (old = snapshot_take(); views--; old = now) {
 		usleep(delay * 1000);
 		now = snapshot_take();
@@ -193,6 +181,7 @@ int top_main(int argc, char **argv)
 			       isatty(STDOUT_FILENO) ? "\033[H\033[J" : "", "POOL", "LOAD");
 		for (struct row *row = now.rows; row < now.rows + now.count; row++)
 			top_row(row, row_before(row, &old), now.ns - old.ns);
+		workqueues_print_rates(now.ns - old.ns);
 		snapshot_free(&old);
 	}
 	snapshot_free(&old);

@@ -10,6 +10,7 @@
 #include <kws/loop.h>
 #include <kws/op.h>
 #include <kws/pool.h>
+#include <kws/relay.h>
 #include <kws/stream.h>
 #include <kws/work.h>
 

@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * WQ_FREEZABLE. The kernel freezes such queues together with its freezable threads, and offers no
+ * hook for that. So one freezable thread stops their trays, and freezes when their runners are gone.
+ */
+
+#include <linux/delay.h>
+#include <linux/freezer.h>
+#include <linux/kthread.h>
+
+#include "queue.h"
+#include "runner.h"
+#include "table.h"
+#include "tray.h"
+
+/* A freeze that is given up sooner was interrupted by a wake-up, and no queue is to blame. */
+#define KWS_WQ_FREEZE_BLAME_MS	1000
+
+bool kws_wq_freezing;
+static struct task_struct *kws_wq_freezer_task;
+
+static bool kws_wq_freezable(const struct kws_wq_queue *queue)
+{
+	return kws_wq_served(queue) && (queue->flags & WQ_FREEZABLE);
+}
+
+/* Returns true if the queue has no runner, and can get none. */
+static bool kws_wq_try_freeze(struct kws_wq_queue *queue)
+{
+	if (!kws_wq_freezing)
+		kws_wq_trays_freeze(queue, true);
+	if (!kws_wq_no_runners(queue))
+		return false;
+	/* A cancel may have left some quota, and a submit may have used that just now. */
+	kws_wq_trays_freeze(queue, false);
+	if (!kws_wq_no_runners(queue))
+		return false;
+	kws_wq_rescue_recall(queue);
+	return true;
+}
+
+/* Returns true if every freezable queue is frozen. With @blame, logs those that are not. */
+static bool kws_wq_freeze_all(bool blame)
+{
+	struct kws_wq_queue *queue;
+	unsigned long id;
+	bool frozen = true;
+
+	mutex_lock(&kws_wq_table_lock);
+	xa_for_each(&kws_wq_by_id, id, queue) {
+		if (!kws_wq_freezable(queue) || kws_wq_try_freeze(queue))
+			continue;
+		frozen = false;
+		if (blame)
+			pr_warn("kws_wq: queue %s did not freeze\n", queue->name);
+	}
+	kws_wq_freezing = true;
+	mutex_unlock(&kws_wq_table_lock);
+	return frozen;
+}
+
+static void kws_wq_thaw_all(void)
+{
+	struct kws_wq_queue *queue;
+	unsigned long id;
+
+	mutex_lock(&kws_wq_table_lock);
+	xa_for_each(&kws_wq_by_id, id, queue)
+		if (kws_wq_freezable(queue))
+			kws_wq_trays_thaw(queue);
+	kws_wq_freezing = false;
+	mutex_unlock(&kws_wq_table_lock);
+}
+
+static void kws_wq_freeze(void)
+{
+	unsigned long blame_at = jiffies + msecs_to_jiffies(KWS_WQ_FREEZE_BLAME_MS);
+
+	/* Nothing tells a thread that the freezer has given up, so this polls. */
+	while (!kws_wq_freeze_all(false) && freezing(current))
+		usleep_range(1000, 2000);
+	if (!freezing(current))
+		kws_wq_freeze_all(time_after(jiffies, blame_at));
+	kthread_freezable_should_stop(NULL);
+	kws_wq_thaw_all();
+}
+
+static int kws_wq_freezer(void *unused)
+{
+	/* The freezer and kthread_stop() wake the thread itself. */
+	DECLARE_WAIT_QUEUE_HEAD_ONSTACK(nobody);
+
+	set_freezable();
+	while (!kthread_should_stop()) {
+		/* A freezable sleep would be frozen without waking. */
+		wait_event_interruptible(nobody, freezing(current) || kthread_should_stop());
+		if (freezing(current))
+			kws_wq_freeze();
+	}
+	return 0;
+}
+
+int __init kws_wq_freezer_init(void)
+{
+	kws_wq_freezer_task = kthread_run(kws_wq_freezer, NULL, "kws_wq_freezer");
+	return PTR_ERR_OR_ZERO(kws_wq_freezer_task);
+}
+
+void kws_wq_freezer_exit(void)
+{
+	kthread_stop(kws_wq_freezer_task);
+}

@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Progress when kws has no thread to give: none can be made, or other queues' callbacks compute on
+ * as many as a pool allows.
+ *
+ * A timer finds runners that were posted and do not start. It queues a rescue on the real queue,
+ * which takes them back from kws and runs their batches. So a queue gets a thread whenever the
+ * kernel would have given it one, and with WQ_MEM_RECLAIM that may be its own rescuer.
+ */
+
+#include <linux/sched/isolation.h>
+#include <linux/slab.h>
+
+#include "data.h"
+#include "runner.h"
+
+/* A runner that one tick finds posted may be new. */
+#define KWS_WQ_STALLED_TICKS	2
+
+/* Returns the index of a stalled runner that is now the caller's, with its permit, or -1. */
+static int kws_wq_take_over(struct kws_wq_tray *tray)
+{
+	int index = -1;
+
+	raw_spin_lock_irq(&tray->lock);
+	for (int i = 0; index < 0 && i < KWS_WQ_POSTED_RUNNERS; i++)
+		if (tray->stalls == KWS_WQ_STALLED_TICKS && (tray->posted & BIT(i)) &&
+		    kws_cancel(&tray->runners[i].work))
+			index = i;
+	raw_spin_unlock_irq(&tray->lock);
+	return index;
+}
+
+/* Without the queue's lock. */
+static void kws_wq_rescue_free(struct kws_wq_queue *queue, struct kws_wq_rescue *rescue)
+{
+	unsigned long flags;
+
+	if (rescue != &queue->reserve) {
+		kfree(rescue);
+		return;
+	}
+	raw_spin_lock_irqsave(&queue->lock, flags);
+	queue->reserve_used = false;
+	raw_spin_unlock_irqrestore(&queue->lock, flags);
+}
+
+/*
+ * A flush also flushes the real queue, and so waits for a rescue that was queued before it. That
+ * rescue leaves later items to the next one, or the flush would wait for them too. It also ends
+ * after a while, since the real queue's own items may need the same rescuer.
+ */
+static void kws_wq_rescue_run(struct work_struct *work)
+{
+	struct kws_wq_rescue *rescue = container_of(work, struct kws_wq_rescue, work);
+	unsigned long end = jiffies + 2 * msecs_to_jiffies(KWS_WQ_RESCUE_MS);
+	struct kws_wq_queue *queue = rescue->queue;
+	int cpu, index;
+	bool found;
+
+	raw_spin_lock_irq(&queue->lock);
+	queue->rescue = NULL;
+	raw_spin_unlock_irq(&queue->lock);
+
+	do {
+		found = false;
+		for_each_possible_cpu(cpu) {
+			struct kws_wq_tray *tray = per_cpu_ptr(queue->trays, cpu);
+
+			index = kws_wq_take_over(tray);
+			if (index < 0)
+				continue;
+			kws_wq_run_batch(tray, index, &rescue->epoch);
+			found = true;
+			cond_resched();
+		}
+	} while (found && READ_ONCE(queue->epoch) == rescue->epoch && time_before(jiffies, end));
+
+	/* Not sooner: the kernel would keep a new rescue at this address waiting for this one. */
+	kws_wq_rescue_free(queue, rescue);
+}
+
+static void kws_wq_rescue_init(struct kws_wq_rescue *rescue, struct kws_wq_queue *queue)
+{
+	INIT_WORK(&rescue->work, kws_wq_rescue_run);
+#ifdef CONFIG_LOCKDEP
+	/* All rescues have one class, so a callback that flushes another queue would close a cycle. */
+	lockdep_init_map(&rescue->work.lockdep_map, "(kws_wq rescue)", &__lockdep_no_validate__, 0);
+#endif
+	rescue->queue = queue;
+	rescue->epoch = READ_ONCE(queue->epoch);
+}
+
+static int kws_wq_rescue_cpu(const struct kws_wq_queue *queue)
+{
+	int cpu;
+
+	if (queue->flags & WQ_UNBOUND)
+		return WORK_CPU_UNBOUND;
+	for_each_cpu_wrap(cpu, cpu_online_mask, smp_processor_id())
+		if (housekeeping_cpu(cpu, HK_TYPE_DOMAIN) && housekeeping_cpu(cpu, HK_TYPE_WQ))
+			return cpu;
+	return WORK_CPU_UNBOUND;
+}
+
+/* Under the queue's lock, which keeps the rescue from ending. */
+static bool kws_wq_rescue_queue(struct kws_wq_queue *queue, struct kws_wq_rescue *rescue)
+{
+	kws_wq_rescue_init(rescue, queue);
+	queue_work_on(kws_wq_rescue_cpu(queue), queue->real, &rescue->work);
+	/* If unconverted code is draining the queue, the kernel has warned and dropped the item. */
+	if ((kws_wq_data(&rescue->work) & (WORK_STRUCT_PENDING | WORK_STRUCT_PWQ)) ==
+	    WORK_STRUCT_PENDING)
+		return false;
+	queue->rescue = rescue;
+	WRITE_ONCE(queue->rescues, queue->rescues + 1);
+	return true;
+}
+
+/* Each rescue may sleep in a callback, so the reserve is kept for when memory is short. */
+static void kws_wq_rescue_send(struct kws_wq_queue *queue)
+{
+	struct kws_wq_rescue *fresh = kmalloc(sizeof(*fresh), GFP_NOWAIT | __GFP_NOWARN);
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&queue->lock, flags);
+	if (!queue->rescue && !queue->real_drainers) {
+		if (!fresh && !queue->reserve_used)
+			queue->reserve_used = kws_wq_rescue_queue(queue, &queue->reserve);
+		else if (fresh && kws_wq_rescue_queue(queue, fresh))
+			fresh = NULL;
+	}
+	raw_spin_unlock_irqrestore(&queue->lock, flags);
+	kfree(fresh);
+}
+
+/*
+ * The queue is frozen and has no runner. A rescue that was queued after the real queue froze would
+ * hold up a flush from a driver's suspend hook until the thaw, which waits for that hook. Sleeps.
+ */
+void kws_wq_rescue_recall(struct kws_wq_queue *queue)
+{
+	struct kws_wq_rescue *rescue = NULL;
+
+	timer_delete_sync(&queue->timer);
+	raw_spin_lock_irq(&queue->lock);
+	if (queue->rescue && cancel_work(&queue->rescue->work))
+		swap(rescue, queue->rescue);
+	raw_spin_unlock_irq(&queue->lock);
+	kws_wq_rescue_free(queue, rescue);
+}
+
+void kws_wq_rescue_tick(struct timer_list *timer)
+{
+	struct kws_wq_queue *queue = container_of(timer, struct kws_wq_queue, timer);
+	bool posted = false, stalled = false;
+	unsigned long flags;
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		struct kws_wq_tray *tray = per_cpu_ptr(queue->trays, cpu);
+
+		raw_spin_lock_irqsave(&tray->lock, flags);
+		if (tray->posted) {
+			tray->stalls = min(tray->stalls + 1, KWS_WQ_STALLED_TICKS);
+			stalled |= tray->stalls == KWS_WQ_STALLED_TICKS;
+			posted = true;
+		}
+		raw_spin_unlock_irqrestore(&tray->lock, flags);
+	}
+	if (stalled)
+		kws_wq_rescue_send(queue);
+	if (posted)
+		timer_reduce(timer, jiffies + msecs_to_jiffies(KWS_WQ_RESCUE_MS));
+}

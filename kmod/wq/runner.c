@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A runner's batch.
+ *
+ * Between its tray and its bucket an item is in neither, but still pending. Interrupts are off for
+ * that moment, so a cancel can spin until it is over, as the kernel's does.
+ */
+
+#include <kws/relay.h>
+
+#include "bucket.h"
+#include "data.h"
+#include "runner.h"
+#include "tray.h"
+
+/* Under the tray's lock. With @horizon, leaves an item that was submitted after that epoch. */
+static __always_inline struct work_struct *kws_wq_take(struct kws_wq_tray *tray,
+						       const unsigned long *horizon)
+{
+	struct work_struct *work;
+
+	/* There are too many permits out if max_active has been lowered. */
+	if (!kws_wq_tray_ready(tray) ||
+	    unlikely(READ_ONCE(tray->gate->permits) > READ_ONCE(tray->gate->max_active)))
+		return NULL;
+	work = list_first_entry(&tray->items, struct work_struct, entry);
+	if (unlikely(horizon)) {
+		unsigned long epoch = READ_ONCE(tray->queue->epoch);
+
+		if ((epoch - kws_wq_data_color(kws_wq_data(work))) % KWS_WQ_COLORS < epoch - *horizon)
+			return NULL;
+	}
+	list_del_init(&work->entry);
+	tray->quota -= tray->freezing;
+	tray->running++;
+	WRITE_ONCE(tray->started, tray->started + 1);
+	return work;
+}
+
+/* Enables interrupts. Returns the item's color. */
+static __always_inline unsigned int kws_wq_start(struct kws_wq_run *run, struct work_struct *work,
+						 struct kws_wq_bucket *bucket)
+{
+	unsigned long data = kws_wq_data(work);
+
+	raw_spin_lock(&bucket->lock);
+	run->work = work;
+	run->func = work->func;
+	run->serial = ++bucket->serial;
+	hlist_add_head(&run->node, &bucket->runs);
+	if (unlikely(!hlist_empty(&bucket->waiters)))
+		kws_wq_end_pending(bucket, work);
+	/*
+	 * Fully ordered, for a caller who writes, fences, finds the item pending and so leaves it:
+	 * the callback sees that write. Pairs with that fence. See refused-submit.litmus.
+	 */
+	atomic_long_xchg(&work->data, kws_wq_data_unpack(data));
+	raw_spin_unlock_irq(&bucket->lock);
+	return kws_wq_data_color(data);
+}
+
+static __always_inline void kws_wq_call(struct kws_wq_run *run, struct lockdep_map *item_map)
+{
+	int locks = lockdep_depth(current);
+
+	lock_map_acquire(&run->queue->map);
+	lock_map_acquire(item_map);
+	kws_relay_begin(run->work, run->func);
+	run->func(run->work);
+	kws_relay_end(run->work, run->func);
+	lock_map_release(item_map);
+	lock_map_release(&run->queue->map);
+	WARN_ONCE(lockdep_depth(current) > locks, "kws_wq: %ps returned with a lock held\n",
+		  run->func);
+}
+
+/* Disables interrupts. */
+static __always_inline void kws_wq_finish(struct kws_wq_run *run, struct kws_wq_bucket *bucket,
+					  struct kws_wq_tray *own)
+{
+	struct kws_wq_tray *again;
+
+	raw_spin_lock_irq(&bucket->lock);
+	__hlist_del(&run->node);
+	again = run->again;
+	/* A pending item is alive. */
+	if (again) {
+		run->again = NULL;
+		raw_spin_lock(&again->lock);
+		/* This runner looks at its own tray next, so nobody needs waking for it. */
+		if (again == own)
+			list_add_tail(&run->work->entry, &own->items);
+		else
+			kws_wq_tray_add(again, run->work);
+		raw_spin_unlock(&again->lock);
+	}
+	if (unlikely(!hlist_empty(&bucket->waiters)))
+		kws_wq_wake_waiters(bucket, run->work);
+	raw_spin_unlock(&bucket->lock);
+}
+
+/* Called and returns with interrupts off. Returns the item's color. */
+static __always_inline unsigned int kws_wq_run_item(struct kws_wq_run *run, struct kws_wq_tray *tray,
+						    struct work_struct *work)
+{
+	struct kws_wq_bucket *bucket = kws_wq_bucket(work);
+	struct lockdep_map map;
+	unsigned int color;
+
+	kws_wq_copy_map(&map, work);
+	color = kws_wq_start(run, work, bucket);
+	kws_wq_call(run, &map);
+	kws_wq_finish(run, bucket, tray);
+	return color;
+}
+
+/*
+ * Runs a batch in the place of the tray's runner @index, and gives its permit back. A rescue gives
+ * @horizon, the last epoch whose items it may run; kws's own workers give NULL.
+ */
+void kws_wq_run_batch(struct kws_wq_tray *tray, unsigned int index, const unsigned long *horizon)
+{
+	struct kws_wq_run run = { .task = current, .queue = tray->queue };
+	struct kws_wq_bucket *home = kws_wq_bucket(current);
+	unsigned long began = jiffies;
+	bool more = true, wake = false;
+	struct work_struct *work;
+	unsigned int count, color;
+
+	local_irq_disable();
+	raw_spin_lock(&home->lock);
+	hlist_add_head(&run.task_node, &home->tasks);
+	raw_spin_unlock(&home->lock);
+
+	raw_spin_lock(&tray->lock);
+	WRITE_ONCE(tray->posted, tray->posted & ~BIT(index));
+	if (!horizon)
+		tray->stalls = 0;
+	for (count = 0; ; count++) {
+		work = more ? kws_wq_take(tray, horizon) : NULL;
+		/* This callback may sleep or compute, so the rest need another runner. */
+		kws_wq_tray_attend(tray);
+		raw_spin_unlock(&tray->lock);
+		if (unlikely(wake))
+			kws_wq_wake(run.queue);
+		if (!work)
+			break;
+
+		color = kws_wq_run_item(&run, tray, work);
+		more = count + 1 < KWS_WQ_BATCH_ITEMS && !time_is_before_jiffies(began) &&
+		       !need_resched();
+		raw_spin_lock(&tray->lock);
+		tray->running--;
+		wake = kws_wq_tray_retire(tray, color);
+	}
+
+	raw_spin_lock(&home->lock);
+	__hlist_del(&run.task_node);
+	raw_spin_unlock(&home->lock);
+	kws_wq_gate_put(tray);
+	local_irq_enable();
+}
+
+/* The callback of every runner. */
+void kws_wq_runner_run(struct kws_work *work)
+{
+	struct kws_wq_runner *runner = container_of(work, struct kws_wq_runner, work);
+
+	kws_wq_run_batch(runner->tray, runner - runner->tray->runners, NULL);
+}

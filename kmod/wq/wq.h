@@ -1,0 +1,197 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The drop-in for workqueue. docs/architecture.md has the picture.
+ *
+ * A queue that kws serves has a tray for each CPU: a list of the client's own work_structs, oldest
+ * first. A tray with items has a runner posted: a kws item that takes a batch of them and calls
+ * their functions. Each runner, posted or running, holds one of a gate's max_active permits.
+ *
+ * Every call on an item is made under the lock of the bucket that its address hashes to, also one
+ * that is passed on to the kernel. So an item is never handled by both sides at once.
+ *
+ * Lock order: kws_wq_table_lock, bucket->lock, queue->lock or tray->lock, gate->lock, the locks of
+ * kws and of workqueue. All but the first are taken with interrupts off, which is also the RCU
+ * read-side section that keeps a queue's memory there.
+ *
+ * What protects a field:
+ *   I  set before the object is published, then constant
+ *   B  bucket->lock
+ *   Q  queue->lock
+ *   T  tray->lock
+ *   G  gate->lock
+ *   A  atomic operations
+ *   +  also read without that protection
+ */
+#ifndef KWS_WQ_H
+#define KWS_WQ_H
+
+#include <kws/work.h>
+#include <linux/completion.h>
+#include <linux/spinlock.h>
+#include <linux/timer.h>
+#include <linux/workqueue.h>
+
+#include "../compat.h"
+
+#ifdef WORK_OFFQ_DISABLE_MASK
+#define KWS_HAVE_DISABLE_WORK	1
+#else
+#define KWS_HAVE_DISABLE_WORK	0
+#endif
+
+/* A runner then goes behind other queues' runners. It also does at a new jiffy. */
+#define KWS_WQ_BATCH_ITEMS	256
+/* A posted runner that has not started after one to two of these is handed to the kernel. */
+#define KWS_WQ_RESCUE_MS	25
+/* One starts on the submitter's CPU. The other fetches a second CPU if the submitter goes on. */
+#define KWS_WQ_POSTED_RUNNERS	2
+/* Entries of queue->routes for each CPU. Two submitters that share an entry may share a tray. */
+#define KWS_WQ_ROUTE_SLOTS	16
+/* Buckets for each CPU, so that two CPUs seldom want the same one. */
+#define KWS_WQ_CPU_BUCKETS	64
+
+/* A flush opens a new epoch. An item carries the low bits of the epoch of its submit: its color. */
+#define KWS_WQ_COLOR_BITS	4
+#define KWS_WQ_COLORS		(1U << KWS_WQ_COLOR_BITS)
+
+/* Enforces max_active: for a whole unbound queue, or for one CPU of a per-CPU one. */
+struct kws_wq_gate {
+	raw_spinlock_t lock;
+	unsigned int permits;		/* G+ how many are out */
+	unsigned int max_active;	/* G+ */
+	struct list_head starved;	/* G  trays that want a permit, oldest first */
+	unsigned long writes;		/* G+ times that a permit was asked for or given back */
+};
+
+struct kws_wq_runner {
+	struct kws_work work;		/* T */
+	struct kws_wq_tray *tray;	/* I */
+};
+
+/* A tray with an item that may start has a runner posted, or is starved. */
+struct kws_wq_tray {
+	raw_spinlock_t lock;
+	u8 posted;			/* T+ a bit for each of @runners that has yet to start */
+	bool starved;			/* T+ on its gate's list, or being handed a permit */
+	u8 stalls;			/* T  ticks that saw @posted, since kws began a runner */
+	bool freezing;			/* T  only @quota more items may start */
+	unsigned int quota;		/* T */
+	unsigned int running;		/* T  of its items */
+	struct list_head items;		/* T+ by work->entry */
+	unsigned long accepted;		/* T+ items, ever */
+	unsigned long started;		/* T+ likewise */
+	struct kws_wq_queue *queue;	/* I */
+	struct kws_wq_gate *gate;	/* I */
+	int cpu;			/* I */
+	unsigned int id;		/* I  see kws_wq_tray_by_id() */
+	unsigned int in_flight[KWS_WQ_COLORS];	/* T+ items that are pending or running */
+	struct list_head starved_node;	/* G */
+	struct kws_wq_runner runners[KWS_WQ_POSTED_RUNNERS];
+	struct kws_wq_gate own_gate;	/* for a per-CPU queue */
+};
+
+/* An item on the real queue that runs the runners for which kws has no thread. */
+struct kws_wq_rescue {
+	struct work_struct work;
+	struct kws_wq_queue *queue;	/* I */
+	unsigned long epoch;		/* Q  when it was queued */
+};
+
+/* A queue of converted code. If the kernel serves it, only the fields up to @name are used. */
+struct kws_wq_queue {
+	struct hlist_node node;		/* kws_wq_table_lock, and RCU */
+	struct workqueue_struct *real;	/* I */
+	struct kws_wq_tray __percpu *trays;	/* I  NULL if the kernel serves it */
+	struct kws_pool *pool;		/* I */
+	const char *note;		/* I  why the kernel serves it, or else the pool's name */
+	unsigned int flags;		/* I  WQ_* */
+	u32 id;				/* I */
+	struct rcu_head rcu;
+	char name[64];			/* I */
+
+	void (*run)(struct kws_work *runner);	/* I */
+	unsigned long epoch;		/* A */
+	atomic_t drainers;		/* A */
+	unsigned int route_mask;	/* I */
+	struct lockdep_map map;		/* held by callbacks, and acquired by flushes */
+	struct lock_class_key key;
+
+	struct kws_wq_gate gate ____cacheline_aligned_in_smp;
+
+	raw_spinlock_t lock ____cacheline_aligned_in_smp;
+	struct list_head sleepers;	/* Q+ see kws_wq_wait() */
+	unsigned long flushed;		/* A  no item of an epoch before this one is left */
+	struct timer_list timer;	/* pending while a runner is posted */
+	unsigned int real_drainers;	/* Q  the real queue would drop a rescue */
+	struct kws_wq_rescue *rescue;	/* Q  the one that is queued and has not begun */
+	bool reserve_used;		/* Q */
+	unsigned long rescues;		/* Q+ */
+	struct kws_wq_rescue reserve;	/* for when none can be allocated */
+
+	u16 routes[] ____cacheline_aligned_in_smp;	/* A  by pid: see kws_wq_route() */
+};
+
+/* On the stack of a thread that is running a batch. The fields from @node on are an item's. */
+struct kws_wq_run {
+	struct hlist_node task_node;	/* B, of the task's bucket */
+	struct task_struct *task;	/* I */
+	struct kws_wq_queue *queue;	/* I */
+
+	struct hlist_node node;		/* B */
+	struct work_struct *work;	/* B  only compared: the item may be gone */
+	work_func_t func;		/* B */
+	unsigned long serial;		/* B  counts the bucket's runs */
+	struct kws_wq_tray *again;	/* B  the item is pending too, and goes here afterwards */
+};
+
+/* Somebody who flushes an item, or cancels it and waits. */
+struct kws_wq_waiter {
+	struct hlist_node node;		/* B */
+	const struct work_struct *work;	/* I  only compared */
+	work_func_t func;		/* I */
+	const struct kws_wq_queue *queue;	/* I  a flush's; NULL for a cancel, which bars submits */
+	bool pending;			/* B  it waits for a run that has yet to start */
+	unsigned long serial;		/* B  and for the runs up to this one */
+	struct completion done;
+};
+
+struct kws_wq_bucket {
+	raw_spinlock_t lock;
+	struct hlist_head runs;		/* B  by the item's address */
+	struct hlist_head waiters;	/* B  likewise */
+	struct hlist_head tasks;	/* B  runs, by the task's address */
+	unsigned long serial;		/* B */
+} ____cacheline_aligned_in_smp;
+
+/* Kernels without lockdep have no map in an item. */
+static inline struct lockdep_map *kws_wq_item_map(struct work_struct *work)
+{
+#ifdef CONFIG_LOCKDEP
+	return &work->lockdep_map;
+#else
+	return NULL;
+#endif
+}
+
+/* For use after the item may have been freed. */
+static inline void kws_wq_copy_map(struct lockdep_map *copy, struct work_struct *work)
+{
+#ifdef CONFIG_LOCKDEP
+	lockdep_copy_map(copy, &work->lockdep_map);
+#endif
+}
+
+/* Tells lockdep that the caller waits for whoever holds @map. */
+static inline void kws_wq_touch(struct lockdep_map *map)
+{
+	lock_map_acquire(map);
+	lock_map_release(map);
+}
+
+/* Of a queue that kws serves. For a per-CPU queue that is each CPU's. */
+static inline unsigned int kws_wq_max_active(const struct kws_wq_queue *queue)
+{
+	return READ_ONCE(raw_cpu_ptr(queue->trays)->gate->max_active);
+}
+
+#endif /* KWS_WQ_H */
