@@ -13,6 +13,8 @@
 #   freezer  need /sys/power/pm_test
 #   reclaim  need fault injection
 #   lockdep* each provokes a lockdep report, and so needs its own boot
+#
+# With wq- before the tag, they are the tests of kws_wq_contracts.ko.
 
 # shellcheck source=selftests/lib.sh
 . ./lib.sh
@@ -21,6 +23,15 @@ control=/sys/kernel/debug/kws_contracts
 tag=$1
 shift
 insmod kws.ko "$@" && insmod kws_workloads.ko && insmod kws_contracts.ko seed="$SEED" || exit 1
+
+modules="kws_contracts kws_workloads kws"
+case $tag in
+wq-*)
+	insmod kws_wq.ko && insmod kws_wq_contracts.ko || exit 1
+	modules="kws_wq_contracts kws_wq $modules"
+	tag=${tag#wq-}
+	;;
+esac
 
 case $tag in
 hotplug) echo 1 | tee /sys/devices/system/cpu/cpu[1-3]/online >/dev/null ;;
@@ -39,4 +50,5 @@ for test in $tests; do
 		ktap_test_fail "$test"
 	fi
 done
-rmmod kws_contracts kws_workloads kws
+# shellcheck disable=SC2086
+rmmod $modules

@@ -15,7 +15,10 @@ works() {
 	[ "$("$root$2/bin/kwsctl" sum /init)" = "$(/ref/sha256sum /init)" ]
 	library=$(find "$root$2/lib" -name libkws.so.1)
 	[ "$(LD_LIBRARY_PATH=${library%/*} "$root/client/kws_crc" 123456789)" = e3069283 ]
-	rmmod kws_hello kws_ops kws
+	insmod "$(find "$root/lib/modules" -name kws_wq.ko)"
+	insmod "$root/client/converted/kws_plain.ko"
+	grep '^plain kws 1000 ' /sys/kernel/debug/kws_wq/queues
+	rmmod kws_plain kws_wq kws_hello kws_ops kws
 }
 
 from_make_install() {

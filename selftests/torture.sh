@@ -1,6 +1,8 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# torture.sh SECONDS: runs kws_torture.ko, with small rings, and prints its counts.
+# shellcheck shell=dash
+# torture.sh SECONDS [wq]: runs kws_torture.ko, with small rings, or else kws_wq_torture.ko, and
+# prints its counts.
 
 # shellcheck source=selftests/lib.sh
 . ./lib.sh
@@ -23,6 +25,23 @@ ledger_balances() {
 	rmmod kws_torture kws_workloads kws
 }
 
-run_tests ledger_balances
+drop_in_ledger_balances() {
+	local suspend=0
+
+	if [ -e /sys/power/pm_test ]; then
+		echo freezer >/sys/power/pm_test
+		suspend=1
+	fi
+	insmod kws.ko
+	insmod kws_wq.ko
+	insmod kws_wq_torture.ko seconds="$seconds" seed="$SEED" suspend=$suspend
+	rmmod kws_wq_torture kws_wq kws
+}
+
+if [ "$2" = wq ]; then
+	run_tests drop_in_ledger_balances
+else
+	run_tests ledger_balances
+fi
 ktap_print_msg "seed $SEED"
-dmesg | sed -n 's/.*kws_torture: /# /p'
+dmesg | sed -n "s/.*kws_${2:+wq_}torture: /# /p"

@@ -12,6 +12,7 @@
 #include <linux/workqueue.h>
 
 #include "../../kmod/compat.h"
+#include "../../kmod/wq/exports.h"
 #include "bench.h"
 
 #define NR_ITEMS	131071
@@ -22,7 +23,7 @@
 #define TIMER_BURST	512
 #define TIMER_PAUSE_NS	20000
 
-enum engine { KWS, BOUND, UNBOUND, KTHREAD };
+enum engine { KWS, BOUND, UNBOUND, KTHREAD, DROP_IN };
 /* In the place of kthread_worker, a baseline that uses no queue. */
 #define BASELINE	KTHREAD
 #define WORKQUEUES	"kws", "per-CPU workqueue", "unbound workqueue"
@@ -41,6 +42,8 @@ struct item {
 
 static struct item *items;
 static struct kthread_worker *kthread;
+/* This file also uses the kernel's queues, so it calls the drop-in by its own names. */
+static struct workqueue_struct *converted;
 
 /* The run in progress. */
 static enum engine engine;
@@ -52,6 +55,8 @@ static __always_inline void submit(struct item *item)
 		kws_submit(bench_pool, &item->kws);
 	else if (engine == KTHREAD)
 		kthread_queue_work(kthread, &item->kthread);
+	else if (engine == DROP_IN)
+		kws_wq_queue_work_on(WORK_CPU_UNBOUND, converted, &item->work);
 	else
 		queue_work(engine == BOUND ? bench_bound : bench_unbound, &item->work);
 }
@@ -107,6 +112,8 @@ static void flush(void)
 		kws_pool_drain(bench_pool);
 	else if (engine == KTHREAD)
 		kthread_flush_worker(kthread);
+	else if (engine == DROP_IN)
+		kws_wq_flush_workqueue(converted);
 	else
 		flush_workqueue(engine == BOUND ? bench_bound : bench_unbound);
 }
@@ -227,6 +234,8 @@ static long round_trips(unsigned int which, long count)
 			kws_flush(&items[i].kws);
 		else if (engine == KTHREAD)
 			kthread_flush_work(&items[i].kthread);
+		else if (engine == DROP_IN)
+			kws_wq_flush_work(&items[i].work);
 		else
 			flush_work(&items[i].work);
 		times[i] = ktime_get_ns() - last;
@@ -276,6 +285,37 @@ static long skewed(unsigned int which, long count)
 	return finish();
 }
 
+/* Each round has its own queue, whose last line in the kernel's log has its shared writes. */
+static long through_drop_in(long (*run)(unsigned int which, long size), unsigned int which,
+			    long size, const char *name)
+{
+	long count;
+
+	if (which != KWS)
+		return run(which, size);
+	converted = kws_wq_alloc("%s", WQ_UNBOUND, 0, name);
+	if (!converted)
+		return -ENOMEM;
+	count = run(DROP_IN, size);
+	kws_wq_destroy_workqueue(converted);
+	return count;
+}
+
+static long drop_in_one(unsigned int which, long count)
+{
+	return through_drop_in(one_producer, which, count, "producer");
+}
+
+static long drop_in_all(unsigned int which, long count)
+{
+	return through_drop_in(all_produce, which, count, "CPU");
+}
+
+static long drop_in_trips(unsigned int which, long count)
+{
+	return through_drop_in(round_trips, which, count, "wait");
+}
+
 /* Thread stacks are not slab memory. */
 static long slab_bytes(void)
 {
@@ -319,6 +359,9 @@ const struct bench_load bench_item_loads[] = {
 	{ "three children each", { WORKQUEUES }, tree, 3 },
 	{ "a producer on every CPU", { WORKQUEUES }, all_produce, NR_ITEMS },
 	{ "from a timer interrupt", { WORKQUEUES }, from_interrupts, NR_ITEMS },
+	{ "drop-in: one producer", { WORKQUEUES }, drop_in_one, NR_ITEMS },
+	{ "drop-in: every CPU", { WORKQUEUES }, drop_in_all, NR_ITEMS },
+	{ "drop-in: submit and wait", { WORKQUEUES }, drop_in_trips, NR_ROUND_TRIPS },
 	{ "ten times the items", { "kws" }, one_producer, MAX_ITEMS },
 	{ "skewed, 1 us to 1 ms", { WORKQUEUES, "pinned threads" }, skewed, NR_SKEWED },
 	{ "an item every millisecond", { WORKQUEUES, "the producer alone" }, trickle, 200 },

@@ -6,6 +6,7 @@
 #include <linux/sched/signal.h>
 
 #include "../../kmod/compat.h"
+#include "../../kmod/wq/exports.h"
 #include "bench.h"
 
 #define CALIBRATION	1000000
@@ -48,9 +49,15 @@ static u64 ipis(void)
 static void count(void)
 {
 	struct bench_sample *sample = &bench_sample;
-	struct kws_stats stats;
+	struct kws_stats stats, drop_in;
 
+	/* A load uses one of the two pools. */
 	kws_pool_stats(bench_pool, -1, &stats);
+	kws_pool_stats(kws_wq_pool(bench_unbound), -1, &drop_in);
+	stats.wakes += drop_in.wakes;
+	stats.steals += drop_in.steals;
+	stats.failed_steals += drop_in.failed_steals;
+	stats.shared_writes += drop_in.shared_writes;
 	/* A thread that exits takes its time with it. */
 	sample->cpu = max_t(s64, cpu_time() - sample->cpu, 0);
 	sample->ipis = ipis() - sample->ipis;

@@ -70,6 +70,8 @@ bool check_equal(long got, long wanted, const char *text, const char *file, int 
 struct kws_pool *test_pool_with(const struct kws_pool_attrs *attrs);
 void *test_alloc(size_t size);
 void test_random(struct rnd_state *random, unsigned int stream);
+/* Another module's suites, ended by NULL, take the place of this one's. With NULL they leave. */
+void test_set_suites(const struct contract *const *list);
 
 static inline struct kws_pool *test_pool(void)
 {

@@ -128,11 +128,13 @@ struct thread *thread_start(long (*fn)(void *arg), void *arg)
 	wait_for_completion(&thread->begun);
 	return thread;
 }
+EXPORT_SYMBOL_GPL(thread_start);
 
 bool thread_is_done(struct thread *thread)
 {
 	return completion_done(&thread->done);
 }
+EXPORT_SYMBOL_GPL(thread_is_done);
 
 /* Checks that the thread's call blocks. */
 void thread_await_sleep(struct thread *thread)
@@ -141,6 +143,7 @@ void thread_await_sleep(struct thread *thread)
 	msleep(20);
 	CHECK(!thread_is_done(thread));
 }
+EXPORT_SYMBOL_GPL(thread_await_sleep);
 
 long thread_join(struct thread *thread)
 {
@@ -149,6 +152,7 @@ long thread_join(struct thread *thread)
 	put_task_struct(thread->task);
 	return thread->result;
 }
+EXPORT_SYMBOL_GPL(thread_join);
 
 /* For the knobs in sysfs and debugfs. */
 int write_file(const char *path, const char *text)
@@ -157,6 +161,7 @@ int write_file(const char *path, const char *text)
 
 	return call_usermodehelper(argv[0], (char **)argv, NULL, UMH_WAIT_PROC | UMH_FREEZABLE);
 }
+EXPORT_SYMBOL_GPL(write_file);
 
 struct call {
 	void (*fn)(void *arg);
@@ -188,6 +193,7 @@ void call_in_hardirq(void (*fn)(void *arg), void *arg)
 		cpu_relax();
 	irq_work_sync(&call.irq);
 }
+EXPORT_SYMBOL_GPL(call_in_hardirq);
 
 static void softirq_call(struct timer_list *timer)
 {
@@ -209,6 +215,7 @@ void call_in_softirq(void (*fn)(void *arg), void *arg)
 	SPIN_UNTIL(READ_ONCE(call->done));
 	timer_delete_sync(&call->timer);
 }
+EXPORT_SYMBOL_GPL(call_in_softirq);
 
 static void worker_call(struct kws_work *work)
 {

@@ -13,7 +13,11 @@ static const struct contract *const suites[] = {
 	op_contracts, misuse_contracts, answer_contracts, nesting_contracts, loop_contracts,
 	frame_contracts, stream_contracts, delayed_contracts, spare_contracts, placement_contracts,
 	pressure_contracts, lockdep_contracts, order_contracts, sharing_contracts, moving_contracts,
+	NULL
 };
+
+/* Of another module, which is not loaded or unloaded during a test. */
+static const struct contract *const *more_suites;
 
 static unsigned int seed = 1;
 module_param(seed, uint, 0);
@@ -39,6 +43,7 @@ bool check_equal(long got, long wanted, const char *text, const char *file, int 
 		       got, wanted);
 	return got == wanted;
 }
+EXPORT_SYMBOL_GPL(check_equal);
 
 struct kws_pool *test_pool_with(const struct kws_pool_attrs *attrs)
 {
@@ -58,11 +63,22 @@ void *test_alloc(size_t size)
 	llist_add(&block->node, &blocks);
 	return block->data;
 }
+EXPORT_SYMBOL_GPL(test_alloc);
 
 void test_random(struct rnd_state *random, unsigned int stream)
 {
 	prandom_seed_state(random, seed + stream * 0x9e3779b9U);
 }
+
+void test_set_suites(const struct contract *const *list)
+{
+	more_suites = list;
+}
+EXPORT_SYMBOL_GPL(test_set_suites);
+
+#define for_each_contract(contract)								\
+	for (const struct contract *const *suite = more_suites ?: suites; *suite; suite++)	\
+		for ((contract) = *suite; (contract)->name; (contract)++)
 
 static bool run(const struct contract *contract)
 {
@@ -84,10 +100,9 @@ static ssize_t control_write(struct file *file, const char __user *text, size_t 
 
 	if (len >= sizeof(name) || copy_from_user(name, text, len))
 		return -EINVAL;
-	for (int i = 0; i < ARRAY_SIZE(suites); i++)
-		for (contract = suites[i]; contract->name; contract++)
-			if (sysfs_streq(name, contract->name))
-				return run(contract) ? len : -EIO;
+	for_each_contract(contract)
+		if (sysfs_streq(name, contract->name))
+			return run(contract) ? len : -EIO;
 	return -ENOENT;
 }
 
@@ -95,9 +110,8 @@ static int control_show(struct seq_file *file, void *unused)
 {
 	const struct contract *contract;
 
-	for (int i = 0; i < ARRAY_SIZE(suites); i++)
-		for (contract = suites[i]; contract->name; contract++)
-			seq_printf(file, "%s %s\n", contract->name, contract->tags);
+	for_each_contract(contract)
+		seq_printf(file, "%s %s\n", contract->name, contract->tags);
 	return 0;
 }
 

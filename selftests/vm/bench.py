@@ -6,9 +6,11 @@ import os
 import re
 import shlex
 from pathlib import Path
-from typing import Mapping
+from typing import Mapping, Sequence
 
 import build
+import clients
+import convert
 import guest
 import host
 import kernels
@@ -26,6 +28,8 @@ USER_TOOLS = {"g++": "g++", "/usr/include/liburing.h": "liburing-dev",
 SCALES = (2, 4, 8, 16, 32, 64)
 SCALED_LOADS = "one producer,two children,every CPU"
 COUNTS = ("wakes", "ipis", "steal_attempts", "shared_writes")
+CLIENTS = {"dm-crypt": clients.dm_crypt, "dm-verity": clients.dm_verity, "loop": clients.loop,
+           "btrfs": clients.btrfs, "wireguard": clients.wireguard}
 HEADLINES = ("empty: one producer", "empty: two children each", "a producer on every CPU",
              "from a timer interrupt", "ordered stream, 1 us", "empty: submit and wait")
 
@@ -33,18 +37,45 @@ HEADLINES = ("empty: one producer", "empty: two children each", "a producer on e
 def script(rounds: int, only: str, more: str = "") -> str:
     """Shell for a guest that has kws.ko loaded."""
     quoted = shlex.quote(f'only="{only}"') if only else ""
-    return (f"insmod kws_workloads.ko\ninsmod kws_bench.ko rounds={rounds} {quoted} {more}\n"
-            "cat /sys/kernel/debug/kws_bench\n")
+    return ("[ -e /sys/module/kws_wq ] || insmod kws_wq.ko log_queues=1\ninsmod kws_workloads.ko\n"
+            f"insmod kws_bench.ko rounds={rounds} {quoted} {more}\n"
+            "cat /sys/kernel/debug/kws_bench\ndmesg | sed -n 's/.*kws_wq: destroyed: /queue: /p'\n")
+
+
+def module_files(kernel: Kernel, names: Sequence[str]) -> dict[str, Path]:
+    """For a guest that runs modules_speed.sh on those modules."""
+    tests = host.CHECKOUT / "selftests"
+    files = {"kws/wq_lib.sh": tests / "wq_lib.sh", **userland.programs({"jq": "jq"}),
+             "kws/modules_speed.sh": tests / "bench/user/modules_speed.sh",
+             **userland.kernel_modules(kernel, ["brd"], "modules/disk")}
+    for name in names:
+        files |= CLIENTS[name](kernel)
+    return files
+
+
+def _add_gate_writes(figures: Figures, output: str) -> Figures:
+    """A load of the drop-in has queues named by its last word, which count for themselves."""
+    for load in [load for load in figures if load.startswith("drop-in: ")]:
+        rows = [line.split() for line in output.splitlines()
+                if line.startswith(f"queue: {load.split()[-1]} ")]
+        figures[load]["kws"]["shared_writes"] += (sum(int(row[8]) for row in rows) /
+                                                  sum(int(row[3]) for row in rows))
+    return figures
 
 
 def _boot(kernel: Kernel, name: str, commands: str, cpus: int = CPUS,
           extra: Mapping[str, Path] = {}) -> Figures:
+    output = _output(kernel, name, commands, cpus, extra)
+    return _add_gate_writes(samples.parse(output), output)
+
+
+def _output(kernel: Kernel, name: str, commands: str, cpus: int, extra: Mapping[str, Path]) -> str:
     files = {**build.modules(kernel, MODULES), **extra}
     host.say(f"measuring {name}")
     outcome = guest.run(kernel, f"bench-{name}", "insmod kws.ko\n" + commands, files, 1200, cpus)
     if outcome.problems:
         raise host.Failure("\n".join(outcome.problems))
-    return samples.parse(outcome.output)
+    return outcome.output
 
 
 def _programs() -> Path:
@@ -75,6 +106,26 @@ def _crypt() -> tuple[str, Figures]:
     return guest.describe(kernel, CPUS), _boot(
         kernel, "crypt", "speed.sh 5\n",
         extra=extra | userland.references(kernel) | userland.storage(kernel))
+
+
+def _modules() -> tuple[str, Figures]:
+    kernel = kernels.default()
+    names = [name for name in CLIENTS if re.search(os.environ.get("LOADS", ""), name)]
+    build.modules(kernel, MODULES)
+    return guest.describe(kernel, CPUS), _boot(
+        kernel, "modules", f"modules_speed.sh 5 {' '.join(names)}\n",
+        extra=module_files(kernel, names))
+
+
+def _test_workqueue() -> tuple[str, Figures]:
+    """The kernel's own benchmark: a thread on each CPU submits an item, waits, and repeats."""
+    kernel = kernels.uml()
+    build.modules(kernel, MODULES)
+    module = convert.Module(kernels.newest_source() / "lib", "test_workqueue")
+    builds = {f"kws/{name}/test_workqueue.ko": convert.make(kernel, module, name == "converted")[0]
+              for name in ("converted", "stock")}
+    script = (host.CHECKOUT / "selftests/bench/user/test_workqueue.sh").read_text()
+    return guest.describe(kernel, CPUS), _boot(kernel, "test_workqueue", script, extra=builds)
 
 
 def _forks() -> tuple[str, Figures]:
@@ -128,8 +179,8 @@ def _given(name: str) -> Figures:
 
 def main() -> None:
     only, given = os.environ.get("ONLY", ""), os.environ.get("SAMPLES", "")
-    parts = {"kernel": _kernel, "device": _device, "crypt": _crypt, "forks": _forks,
-             "peers": _peers}
+    parts = {"kernel": _kernel, "device": _device, "crypt": _crypt, "modules": _modules,
+             "test_workqueue": _test_workqueue, "forks": _forks, "peers": _peers}
     if given:
         parts, only = {"kernel": lambda: (given, _given(given))}, "kernel"
     if not any(re.search(only, name) for name in [*parts, "scaling"]):

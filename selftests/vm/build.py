@@ -37,6 +37,12 @@ def make(title: str, directory: Path, arguments: Sequence[host.Arg]) -> None:
     host.step(title, ["make", host.JOBS, "-C", directory, *arguments], directory / "make.log")
 
 
+def flags(kernel: Kernel) -> list[str]:
+    """For any make of modules for the kernel."""
+    cross = [f"CROSS_COMPILE={kernel.cross}", f"CC={kernel.cross}gcc", "PKG_CONFIG=false"]
+    return [f"ARCH={kernel.arch}", *kernel.flags, *cross * bool(kernel.cross)]
+
+
 def modules(kernel: Kernel, extra: Sequence[str] = (),
             borrowed: Sequence[str] = ()) -> dict[str, Path]:
     """Build kws, the modules in the extra directories and the samples, as files for a guest.
@@ -44,9 +50,7 @@ def modules(kernel: Kernel, extra: Sequence[str] = (),
     The guest loads what kws_ops.ko needs of the kernel's own modules, and the borrowed ones.
     """
     tree = mirror(kernel.name)
-    common = [f"KDIR={kernel.headers}", f"ARCH={kernel.arch}", "KCFLAGS=-Werror", *kernel.flags]
-    if kernel.cross:
-        common += [f"CROSS_COMPILE={kernel.cross}", f"CC={kernel.cross}gcc", "PKG_CONFIG=false"]
+    common = [f"KDIR={kernel.headers}", "KCFLAGS=-Werror", *flags(kernel)]
     make(f"building kws for Linux {kernel.release}", tree,
          [*common, "KWS_EXTRA=" + " ".join(f"{name}/" for name in extra)])
     make("building the samples out of tree", tree / "samples", common)

@@ -18,8 +18,8 @@ KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 
 
 @functools.cache
-def _options(suite: str, arch: str) -> list[str]:
-    state = host.cache() / "-".join(filter(None, ["apt", suite, arch]))
+def _options(suite: str, arch: str, kind: str = "deb") -> list[str]:
+    state = host.cache() / "-".join(filter(None, ["apt", suite, arch, kind.removeprefix("deb")]))
     for folder in ("lists/partial", "archives/partial"):
         (state / folder).mkdir(parents=True, exist_ok=True)
     settings = [f"Dir::State::lists={state}/lists", f"Dir::Cache={state}",
@@ -34,7 +34,7 @@ def _options(suite: str, arch: str) -> list[str]:
         if not mirrors:
             raise host.Failure(f"apt knows no Debian mirror here, and {suite} is needed")
         (state / "sources.list").write_text(
-            f"deb [signed-by={KEYRING}] {mirrors[0]} {suite} main\n")
+            f"{kind} [signed-by={KEYRING}] {mirrors[0]} {suite} main\n")
         settings += [f"Dir::Etc::sourcelist={state}/sources.list", "Dir::Etc::sourceparts=-"]
     options = [word for setting in settings for word in ("-o", setting)]
     try:
@@ -93,3 +93,19 @@ class Archive:
             host.step(f"unpacking {deb.name.split('_')[0]} into {root}",
                       ["dpkg-deb", "-x", deb, root], root / "unpack.log")
         shutil.rmtree(debs)
+
+
+def source(package: str, suite: str) -> Path:
+    """The upstream tree of a source package."""
+    root = host.cache() / f"source-{package}-{suite}"
+    with host.locked(root.name):
+        if not (root / "ready").exists():
+            shutil.rmtree(root, ignore_errors=True)
+            (root / "tree").mkdir(parents=True)
+            host.step(f"downloading the source of {package}",
+                      ["apt-get", *_options(suite, "", "deb-src"), "source", "--download-only",
+                       package], root / "download.log", cwd=root)
+            host.output(["tar", "-xf", next(root.glob("*.orig.tar.?z")), "-C", root / "tree",
+                         "--strip-components=1"])
+            (root / "ready").touch()
+    return root / "tree"

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""make demo: hash a directory in a guest, run the sample client, and race workqueue."""
+"""make demo: race dm-crypt against itself on kws, hash a directory, and race workqueue."""
 
 import os
 import shutil
@@ -61,12 +61,22 @@ def _stage(directory: Path, files: list[Path], stage: Path) -> int:
     return sum((stage / "files" / name).stat().st_size for name in files)
 
 
+def _report_dm_crypt(figures: samples.Figures) -> None:
+    print("\nThe kernel's dm-crypt, unedited: as Debian builds it, and with one line more in its "
+          f"Kbuild.\n\n{'requests a second':24}{'stock':>10}{'on kws':>10}{'speed':>8}")
+    for load, builds in figures.items():
+        if load.startswith("module: "):
+            stock, converted = (1e9 / builds[name]["wall_ns"] for name in ("stock", "converted"))
+            print(f"{load.partition(', ')[2]:24}{stock:10,.0f}{converted:10,.0f}"
+                  f"{converted / stock:7.2f}x")
+
+
 def main() -> None:
     given = os.environ.get("KWS_DEMO_DIR")
     directory = Path(given).expanduser() if given else _headers(kernels.default())
     names = _list(directory)
     kernel = kernels.default()
-    files = build.modules(kernel, bench.MODULES)
+    files = build.modules(kernel, bench.MODULES) | bench.module_files(kernel, ["dm-crypt"])
 
     with tempfile.TemporaryDirectory(prefix="kws-") as stage:
         size = _stage(directory, names, Path(stage))
@@ -74,8 +84,10 @@ def main() -> None:
         host.say(f"hashing {directory}: {len(names)} files, {size / 1e6:.1f} MB")
         outcome = guest.run(kernel, "demo", SCRIPT.read_text() + bench.script(5, "empty"),
                             {**files, "demo": Path(stage)}, seconds=600, cpus=bench.CPUS)
-    print("\n".join(line for line in outcome.output.splitlines() if not line.startswith("\t")))
     if outcome.problems:
-        raise host.Failure("\n".join(outcome.problems))
+        raise host.Failure("\n".join([*outcome.output.splitlines()[-15:], *outcome.problems]))
+    figures = samples.parse(outcome.output)
+    _report_dm_crypt(figures)
+    print("\n".join(line for line in outcome.output.splitlines() if not line.startswith("\t")))
     print("\nEmpty items beside the kernel's own facilities (medians of 5 interleaved rounds):")
-    print(samples.table(samples.parse(outcome.output)))
+    print(samples.table({load: got for load, got in figures.items() if load.startswith("empty")}))

@@ -166,6 +166,10 @@ def kcsan() -> Kernel:
     return _build("kcsan", source(), "x86_64", "arch/x86/boot/bzImage")
 
 
+def newest_source() -> Path:
+    return _debian_source("7.3", "trixie-backports")
+
+
 def uml() -> Kernel:
     """The newest kernel, as a process."""
-    return _build("uml", _debian_source("7.3", "trixie-backports"), "um", "linux")
+    return _build("uml", newest_source(), "um", "linux")

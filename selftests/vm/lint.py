@@ -23,6 +23,8 @@ IGNORED_IN = {
     "tools/": USER_SPACE, "selftests/device/": USER_SPACE, "selftests/bench/user/": USER_SPACE,
     # A SCHED_FIFO thread has no other way to let its equals run.
     "selftests/contracts/placement.c": "YIELD",
+    # It forwards a call that only some kernels have.
+    "kmod/wq/depend.c": "WEAK_DECLARATION",
 }
 
 
@@ -58,13 +60,13 @@ def _compiles_silently() -> bool:
     return not warnings
 
 
-def _calls_go_one_way() -> bool:
-    """No object of kws.ko uses, even through others, one that uses it. After the build above."""
-    host.say("calls go one way")
+def _calls_go_one_way(module: str) -> bool:
+    """None of its objects uses, even through others, one that uses it. After the build above."""
+    host.say(f"calls go one way in {module}.ko")
     tree = host.CHECKOUT / "build/lint"
     owners: dict[str, str] = {}
     uses = []
-    objects = (tree / "kws.mod").read_text().split()
+    objects = (tree / f"{module}.mod").read_text().split()
     for line in host.output(["nm", "-APg", *objects], tree).splitlines():
         path, symbol, kind = line.split()[:3]
         name = path.removeprefix(f"{tree}/").removesuffix(":")
@@ -93,7 +95,7 @@ def main() -> None:
         "mypy": _passes("mypy", ["mypy", "--strict", "--cache-dir=build/mypy",
                                  Path(__file__).parent / "main.py"]),
         "sparse and W=1": _compiles_silently(),
-        "tsort": _calls_go_one_way(),
+        "tsort": _calls_go_one_way("kws") & _calls_go_one_way("kws_wq"),
     }
     if failed := [name for name, passed in results.items() if not passed]:
         raise host.Failure(f"complaints from {', '.join(failed)}")

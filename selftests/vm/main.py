@@ -7,6 +7,7 @@ import signal
 import sys
 
 import bench
+import census
 import coverage
 import demo
 import guest
@@ -17,11 +18,13 @@ import mutate
 import package
 import suite
 import theory
+import trial
 
 COMMANDS = {"demo": demo.main, "test": suite.main, "bench": bench.main, "lint": lint.main,
             "mutate": mutate.main, "theory": theory.main, "test-all": suite.main_all,
             "torture": suite.main_torture, "fuzz": suite.main_fuzz, "coverage": coverage.main,
-            "deb": package.main, "reference": manual.main}
+            "deb": package.main, "reference": manual.main, "try": trial.main,
+            "census": census.main}
 
 
 def _stop(number: int, _frame: object) -> None:

@@ -10,7 +10,8 @@ import kernels
 import ktap
 
 REFERENCE = host.CHECKOUT / "docs/reference.rst"
-HEADERS = ("pool", "work", "delayed", "group", "fork", "loop", "frame", "stream", "op")
+HEADERS = ("pool", "work", "delayed", "group", "fork", "loop", "frame", "stream", "op", "relay",
+           "workqueue")
 
 
 def _reference() -> str:

@@ -74,6 +74,12 @@ def _build_clients(kernel: Kernel, root: Path, prefix: Path) -> None:
         shutil.copy(host.CHECKOUT / "samples" / name, client)
     (client / "Kbuild").write_text(f"obj-m := kws_hello.o\ninclude {prefix}/share/kws/client.mk\n")
     host.output(["make", "-C", kernel.headers, f"M={client}", "modules"])
+    converted = client / "converted"
+    converted.mkdir()
+    shutil.copy(host.CHECKOUT / "samples/kws_plain.c", converted)
+    (converted / "Kbuild").write_text(
+        f"obj-m := kws_plain.o\ninclude {prefix}/share/kws/workqueue.mk\n")
+    host.output(["make", "-C", kernel.headers, f"M={converted}", "modules"])
     flags = host.output(["env", f"PKG_CONFIG_SYSROOT_DIR={root}",
                          f"PKG_CONFIG_LIBDIR={next(prefix.rglob('libkws.pc')).parent}",
                          "pkg-config", "--cflags", "--libs", "libkws"])

@@ -10,7 +10,8 @@ import host
 # After the load, the engine and the items. Programs in user space give only the first few.
 FIELDS = ("wall_ns", "cpu_ns", "wakes", "ipis", "steal_attempts", "shared_writes", "extra")
 # What the last field means, for the loads that have it. It alone is not divided by the items.
-EXTRAS = {"empty: submit and wait": "p99_ns", "crypt: ": "p99_ns",
+EXTRAS = {"empty: submit and wait": "p99_ns", "crypt: ": "p99_ns", "module: ": "p99_ns",
+          "drop-in: submit and wait": "p99_ns",
           "making an idle pool": "bytes_per_cpu", "sharing: ": "threads"}
 
 # By load, engine and figure.
@@ -54,12 +55,12 @@ def number(value: float) -> str:
 def table(figures: Figures) -> str:
     lines = []
     for load, engines in figures.items():
-        lines.append(f"\n{load:28}{'ns/item':>12}{'min':>12}{'max':>12}{'CPU ns':>12}{'ratio':>7}")
+        lines.append(f"\n{load:42}{'ns/item':>12}{'min':>12}{'max':>12}{'CPU ns':>12}{'ratio':>7}")
         first = next(iter(engines.values()))["wall_ns"]
         for engine, got in engines.items():
             times = (number(got[name]) if got.get(name) else "-"
                      for name in ("wall_ns", "min_ns", "max_ns", "cpu_ns"))
             notes = (f"  {name} {number(got[name])}" for name in {*EXTRAS.values()} & {*got})
-            lines.append(f"  {engine:26}" + "".join(f"{time:>12}" for time in times) +
+            lines.append(f"  {engine:40}" + "".join(f"{time:>12}" for time in times) +
                          f"{got['wall_ns'] / (first or 1):7.2f}" + "".join(notes))
     return "\n".join(lines)

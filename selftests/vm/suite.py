@@ -15,6 +15,8 @@ from pathlib import Path
 from typing import Callable, Mapping, Sequence
 
 import build
+import clients
+import drop_in
 import guest
 import host
 import in_tree
@@ -68,6 +70,10 @@ COMMON = [
          cpus=4, options=["maxcpus=2"]),
     Boot("torture", ["torture.sh 15"], cpus=4),
     Boot("misuse", ["contracts.sh misuse"], warns=True),
+    Boot("wq", ["contracts.sh wq-quiet"]),
+    Boot("wq-system", ["contracts.sh wq-hotplug", "contracts.sh wq-freezer"], cpus=4),
+    Boot("wq-misuse", ["contracts.sh wq-misuse"], warns=True),
+    Boot("wq-torture", ["torture.sh 15 wq"], cpus=4),
 ]
 # Slow on the debug kernel, where only make test-all runs them.
 LONG = [Boot("reload", ["reload.sh 200"]), Boot("bare", [BARE], cpus=4)]
@@ -75,6 +81,8 @@ DEBUG = [
     Boot("kunit", ["kunit.sh"], cpus=4, options=["kunit.enable=1"]),
     Boot("reclaim", ["contracts.sh reclaim", "reload.sh 10"]),
     *(Boot(f"lockdep{n}", [f"contracts.sh lockdep{n}"], warns=True) for n in range(1, 6)),
+    Boot("wq-reclaim", ["contracts.sh wq-reclaim"]),
+    *(Boot(f"wq-lockdep{n}", [f"contracts.sh wq-lockdep{n}"], warns=True) for n in range(1, 4)),
 ]
 CRYPT = Boot("crypt", ["crypt.sh"], options=["mem=640M"], extra=userland.storage)
 STOCK = [
@@ -87,6 +95,19 @@ STOCK = [
                       "top_shows_load_and_depth"],
          extra=release.files),
     Boot("isolated", ["contracts.sh isolated"], cpus=4, options=["isolcpus=2", "nohz_full=3"]),
+]
+# The kernel's own modules on the drop-in. They are built from the source of one series.
+WQ_CRYPT = Boot("wq-crypt", ["wq_crypt.sh fio_verifies disks_are_the_stock_modules "
+                             "queues_are_shown_by_name"], extra=clients.dm_crypt)
+CLIENTS = [
+    Boot("wq-cryptsetup", ["wq_crypt.sh cryptsetup_mode_test_passes"], extra_seconds=1800,
+         extra=clients.dm_crypt_and_cryptsetup),
+    Boot("wq-swap", ["wq_crypt.sh swap_works_under_pressure"], options=["mem=768M"],
+         extra=clients.dm_crypt),
+    Boot("wq-verity", ["wq_verity.sh"], extra_seconds=2700, extra=clients.dm_verity),
+    Boot("wq-loop", ["wq_loop.sh"], extra=clients.loop),
+    Boot("wq-btrfs", ["wq_btrfs.sh"], extra_seconds=900, extra=clients.btrfs),
+    Boot("wq-wireguard", ["wq_wireguard.sh"], extra_seconds=1800, extra=clients.wireguard),
 ]
 # On the stock kernel, in make test-all.
 RARE = [
@@ -125,7 +146,7 @@ def _programs(cross: str) -> dict[str, Path]:
 @functools.cache
 def files(kernel: Kernel) -> dict[str, Path]:
     extra = ["selftests/workloads", "selftests/contracts", "selftests/torture",
-             *["kunit"] * (kernel.name == "debug")]
+             "selftests/workqueue", *["kunit"] * (kernel.name == "debug")]
     return build.modules(kernel, extra, ["fuse", "loop"]) | _programs(kernel.cross) | \
         userland.references(kernel)
 
@@ -249,7 +270,7 @@ def _run(plan: Plan, checks: Mapping[str, Callable[[], ktap.Tally]], at_once: in
 
 
 CHECKS = {"runner": _runner, "litmus": litmus.check, "explore": _explore, "libkws": _libkws,
-          "manual": manual.check}
+          "manual": manual.check, "wq-header": drop_in.check_header}
 
 
 def _without(boots: Sequence[Boot], *names: str) -> list[Boot]:
@@ -258,22 +279,24 @@ def _without(boots: Sequence[Boot], *names: str) -> list[Boot]:
 
 def main() -> None:
     """As much as fits into a quarter of an hour on two slow cores."""
-    _run([("debug", kernels.debug, _without(COMMON + DEBUG, "tools", "lockdep4", "lockdep5")),
+    _run([("debug", kernels.debug,
+           _without(COMMON + DEBUG, "tools", "lockdep4", "lockdep5", "wq-system", "wq-misuse",
+                    "wq-torture", "wq-lockdep2", "wq-lockdep3")),
           ("stock", kernels.default,
-           _without(LONG + STOCK + COMMON, "large", "torture", "misuse"))], CHECKS)
+           _without([*LONG, *STOCK, *COMMON, WQ_CRYPT], "large", "torture", "misuse"))], CHECKS)
 
 
 def main_all() -> None:
     every = COMMON + LONG
-    _run([("debug", kernels.debug, every + DEBUG),
-          ("stock", kernels.default, RARE + STOCK + every),
+    _run([("debug", kernels.debug, [*CLIENTS, WQ_CRYPT, *every, *DEBUG]),
+          ("stock", kernels.default, [*CLIENTS, WQ_CRYPT, *RARE, *STOCK, *every]),
           ("stock-6.1", lambda: _stock("6.1"), [CRYPT, *every]),
           ("stock-6.12-rt", lambda: _stock("6.12-rt"), [CRYPT, *every]),
           ("kcsan", kernels.kcsan, [*COMMON, Boot("bare", [BARE], cpus=4)]),
           # It has neither hotplug nor suspend.
-          ("uml", kernels.uml, [boot for boot in every if boot.name != "system"]),
+          ("uml", kernels.uml, _without(every, "system", "wq-system")),
           ("arm64", lambda: _stock("6.12", "arm64"), every)],
-         CHECKS | {"in-tree": in_tree.check})
+         CHECKS | {"in-tree": in_tree.check, "wq-try": drop_in.check_try})
 
 
 def _seconds() -> int:
@@ -284,8 +307,9 @@ def _seconds() -> int:
 
 
 def main_torture() -> None:
-    boots = [Boot(f"torture-{cpus}", [f"torture.sh {_seconds()}"], cpus, extra_seconds=_seconds(),
-                  echo=True) for cpus in (2, 4, 8)]
+    kinds = [("torture", "", 2), ("torture", "", 4), ("torture", "", 8), ("wq-torture", "wq", 4)]
+    boots = [Boot(f"{name}-{cpus}", [f"torture.sh {_seconds()} {kind}"], cpus,
+                  extra_seconds=_seconds(), echo=True) for name, kind, cpus in kinds]
     _run([("debug", kernels.debug, boots)], {}, at_once=len(boots))
 
 

@@ -51,6 +51,12 @@ def storage(kernel: Kernel) -> dict[str, Path]:
     return programs(STORAGE) | kernel_modules(kernel, STORAGE_MODULES, "modules/storage")
 
 
+def has_module(kernel: Kernel, name: str) -> bool:
+    """As a file of its own."""
+    listing = (kernel.root or Path("/")) / "lib/modules" / kernel.release / "modules.dep"
+    return f"/{name}.ko".replace("-", "_") in listing.read_text().replace("-", "_")
+
+
 def kernel_modules(kernel: Kernel, names: Sequence[str],
                    prefix: str = "modules/") -> dict[str, Path]:
     """Those that are not built in, with their dependencies, named in the order of loading."""

@@ -1,0 +1,192 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* When the system takes things away: CPUs, the freezer and memory. Part of oracle.h. */
+
+#include <linux/cpu.h>
+#include <linux/freezer.h>
+#include <linux/suspend.h>
+
+#include "../workloads/famine.h"
+
+#ifdef CONFIG_SUSPEND
+
+static void items_outlast_their_cpu(void)
+{
+	struct workqueue_struct *wq = new_queue(0, 2);
+	struct item *items = shut_items(10);
+
+	for (int i = 0; i < 8; i++)
+		queue_delayed_work_on(2, wq, &items[i].dwork, i < 6 ? 0 : HZ);
+	EVENTUALLY(count_started(items, 10) == 2);
+	CHECK_EQ(remove_cpu(2), 0);
+	queue_work_on(2, wq, WORK(&items[8]));
+	queue_work_on(3, wq, WORK(&items[9]));
+	let_through(items, 10);
+	EVENTUALLY(count_started(items, 10) == 10);
+	destroy_workqueue(wq);
+	CHECK_EQ(add_cpu(2), 0);
+}
+
+static struct winter {
+	struct workqueue_struct *wq, *awake;
+	struct item *blockers, *backlog, *late;
+	bool watched;
+} winter;
+
+/* The freezer waits for this thread, and so keeps the queues frozen until it is done. */
+static long watch_the_winter(void *arg)
+{
+	struct workqueue_struct *newborn;
+
+	set_freezable();
+	WRITE_ONCE(winter.watched, true);
+	EVENTUALLY(freezing(current));
+	msleep(500);
+
+	/* Running items finish, and the backlog behind them does not start. */
+	let_through(winter.blockers, 2);
+	EVENTUALLY(FINISHED(&winter.blockers[0]) && FINISHED(&winter.blockers[1]));
+	newborn = alloc_workqueue("newborn", KIND | WQ_FREEZABLE, 0);
+	queue_work(newborn, WORK(&winter.late[0]));
+	queue_work_on(1, winter.wq, WORK(&winter.late[1]));
+	queue_work(winter.awake, WORK(&winter.late[2]));
+	workqueue_set_max_active(winter.wq, 3);
+	msleep(500);
+	CHECK_EQ(count_started(winter.backlog, 10) + count_started(winter.late, 2), 0);
+	CHECK_EQ(FINISHED(&winter.late[2]), 1);
+	CHECK(cancel_work_sync(WORK(&winter.late[0])));
+	destroy_workqueue(newborn);
+	current->flags |= PF_NOFREEZE;
+	return 0;
+}
+
+static void freezable_queue_rests_while_frozen(void)
+{
+	struct thread *watcher;
+
+	winter = (struct winter){ new_queue(WQ_FREEZABLE, 2), new_queue(0, 0),
+				  .backlog = open_items(10), .late = open_items(3) };
+	winter.blockers = occupy_queue(winter.wq, 2);
+	for (int i = 0; i < 10; i++)
+		queue_work(winter.wq, WORK(&winter.backlog[i]));
+	watcher = thread_start(watch_the_winter, NULL);
+	EVENTUALLY(READ_ONCE(winter.watched));
+
+	CHECK_EQ(write_file("/sys/power/pm_test", "freezer"), 0);
+	CHECK_EQ(pm_suspend(PM_SUSPEND_TO_IDLE), 0);
+	thread_join(watcher);
+	destroy_workqueue(winter.wq);
+	destroy_workqueue(winter.awake);
+	CHECK_EQ(count_started(winter.backlog, 10) + FINISHED(&winter.late[1]), 11);
+}
+
+/* Waits, unfrozen, for the items that were queued before the freezer came. */
+static long await_the_backlog(void *backlog)
+{
+	set_freezable();
+	WRITE_ONCE(winter.watched, true);
+	EVENTUALLY(count_started(backlog, 40) == 40);
+	current->flags |= PF_NOFREEZE;
+	return 0;
+}
+
+/* Keeps the CPU, on a pool that makes a spare for that only now and then. */
+static void spin_until_frozen(struct item *item)
+{
+	SPIN_UNTIL(static_key_enabled(&freezer_active));
+	mdelay(20);
+}
+
+static void items_within_max_active_finish_before_the_freeze(void)
+{
+	struct workqueue_struct *wq = new_queue(WQ_FREEZABLE, 0);
+	struct item *backlog = open_items(40);
+	struct thread *waiter;
+
+	WRITE_ONCE(winter.watched, false);
+	CHECK_EQ(write_file("/sys/power/pm_test", "freezer"), 0);
+	waiter = thread_start(await_the_backlog, backlog);
+	EVENTUALLY(READ_ONCE(winter.watched));
+	for (int i = 0; i < 40; i++) {
+		backlog[i].hook = spin_until_frozen;
+		queue_work(wq, WORK(&backlog[i]));
+	}
+	CHECK_EQ(pm_suspend(PM_SUSPEND_TO_IDLE), 0);
+	thread_join(waiter);
+	destroy_workqueue(wq);
+}
+
+static void outlast_the_freezer(struct item *item)
+{
+	EVENTUALLY(static_key_enabled(&freezer_active));
+	msleep(1500);
+	item->value = static_key_enabled(&freezer_active);
+}
+
+static void suspend_waits_for_a_running_item(void)
+{
+	struct workqueue_struct *wq = new_queue(WQ_FREEZABLE, 0);
+	struct item *item = open_items(1);
+
+	item->hook = outlast_the_freezer;
+	CHECK_EQ(write_file("/sys/power/pm_test", "freezer"), 0);
+	queue_work(wq, WORK(item));
+	EVENTUALLY(atomic_read(&item->inside));
+	CHECK_EQ(pm_suspend(PM_SUSPEND_TO_IDLE), 0);
+	CHECK(FINISHED(item) && item->value);
+	destroy_workqueue(wq);
+}
+
+#endif /* CONFIG_SUSPEND */
+
+#define FAILSLAB	"/sys/kernel/debug/failslab/"
+#define LAYERS		4
+
+static void lean_on_the_layer_below(struct item *item)
+{
+	if (!item->wq)
+		return;
+	CHECK(queue_work(item->wq, WORK(item + 1)));
+	flush_workqueue(item->wq);
+	CHECK_EQ(FINISHED(item + 1), STARTED(item) + 1);
+}
+
+/* Sleepers hold every thread that there is, and no more can be made. */
+static void stacked_reclaim_queues_need_no_thread_and_no_memory(void)
+{
+	struct workqueue_struct *layers[LAYERS], *hog = new_queue(0, 0), *plain;
+	struct item *items = open_items(LAYERS), *sleepers = shut_items(128);
+
+	plain = plain_alloc(KIND, 0);
+	for (int i = 0; i < LAYERS; i++) {
+		layers[i] = new_queue(WQ_MEM_RECLAIM, 0);
+		items[i].hook = lean_on_the_layer_below;
+		if (i)
+			items[i - 1].wq = layers[i];
+	}
+	/* As in real layers, each item has a lockdep class of its own. */
+	INIT_WORK(WORK(&items[1]), item_run);
+	INIT_WORK(WORK(&items[2]), item_run);
+	INIT_WORK(WORK(&items[3]), item_run);
+	CHECK(!write_file(FAILSLAB "task-filter", "Y") && !write_file(FAILSLAB "times", "-1") &&
+	      !write_file(FAILSLAB "probability", "100"));
+	ALLOW_LOG("workqueue: Failed to create a worker thread");
+	ALLOW_LOG("workqueue: Failed to allocate a worker");
+	starve(true);
+	for (int i = 0; i < 128; i++)
+		queue_work_on(i % 2, i & 2 ? hog : plain, WORK(&sleepers[i]));
+	msleep(1000);
+	CHECK(count_started(sleepers, 128) < 64);
+
+	for (int round = 1; round <= 3; round++) {
+		queue_work(layers[0], WORK(items));
+		EVENTUALLY(FINISHED(items) == round);
+	}
+
+	starve(false);
+	let_through(sleepers, 128);
+	CHECK_EQ(write_file(FAILSLAB "probability", "0"), 0);
+	for (int i = 0; i < LAYERS; i++)
+		destroy_workqueue(layers[i]);
+	plain_destroy(plain);
+	destroy_workqueue(hog);
+}

@@ -1,0 +1,94 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash
+# wq_crypt.sh TEST...: the kernel's dm-crypt, unedited, on the drop-in.
+
+# shellcheck source=selftests/lib.sh
+. ./lib.sh
+# shellcheck source=selftests/wq_lib.sh
+. ./wq_lib.sh
+
+fio_verifies() {
+	use converted dm-crypt
+	for features in '' '1 high_priority' '1 submit_from_crypt_cpus'; do
+		crypt_open 32768 "$features"
+		fio_verify --filename=/dev/mapper/crypt --direct=1 --ioengine=libaio --size=4M \
+			--name=deep --iodepth=32 --name=small --offset=8M --size=1M --bsrange=4k-4k
+		dm_close crypt
+	done
+	kws_ran '^kcryptd-' 1500
+}
+
+disks_are_the_stock_modules() {
+	for builds in 'stock converted' 'converted stock'; do
+		head -c 2097152 /dev/urandom >/tmp/plain
+		use "${builds% *}" dm-crypt
+		crypt_open 4096
+		dd if=/tmp/plain of=/dev/mapper/crypt bs=64k oflag=direct
+		dm_close crypt
+		[ "${builds% *}" = stock ] || kws_ran '^kcryptd-' 32
+		use "${builds#* }" dm-crypt
+		crypt_open 4096
+		dd if=/dev/mapper/crypt bs=64k iflag=direct | cmp - /tmp/plain
+		dm_close crypt
+		[ "${builds#* }" = stock ] || kws_ran '^kcryptd-' 32
+	done
+}
+
+queues_are_shown_by_name() {
+	use converted dm-crypt
+	crypt_open 4096
+	kwsctl trace -o /tmp/trace dd if=/dev/mapper/crypt of=/dev/null bs=4k count=50 iflag=direct
+	/ref/jq -e 'map(select(.name == "kcryptd_crypt")) | length >= 25' /tmp/trace.json
+	kwsctl stats | grep '^kcryptd-[^ ]* *kws  *50 '
+	kwsctl stats --json | /ref/jq -e 'map(select(.queue)) | sort_by(.run) |
+		map([.server, .run, .note]) == [["kernel", 0, "max_active_1"], ["kws", 50, "wq"]]'
+	while [ ! -e /tmp/stop ]; do
+		dd if=/dev/mapper/crypt of=/dev/null bs=4k iflag=direct 2>/dev/null
+	done &
+	kwsctl top -d 1000 -n 3 | grep '^kcryptd-[^ ]* *kws  *[1-9]'
+	kwsctl top -d 1000 -n 3 --json | /ref/jq -e 'any(.server == "kws" and .run_per_second > 0)'
+	touch /tmp/stop && wait
+	dm_close crypt
+}
+
+cryptsetup_mode_test_passes() {
+	use converted dm-crypt
+	allow_loop_on_tmpfs
+	# It tries ciphers that the kernel may lack.
+	allow_log 'Error allocating crypto tfm' 'error adding target to table' 'Error initializing IV' \
+		'Error creating IV' 'Error decoding and setting key'
+	foreign /kws/mode-test
+	kws_ran '^kcryptd-' 1000
+}
+
+swapped() {
+	awk -v name="$1" '$1 == name { print $2 }' /proc/vmstat
+}
+
+swap_works_under_pressure() {
+	use converted dm-crypt
+	# The RAM disk takes its pages now, or it would need memory to free memory.
+	rmmod brd
+	insmod /modules/*-brd.ko rd_nr=1 rd_size=131072
+	dd if=/dev/zero of=/dev/ram0 bs=1M count=128 oflag=direct
+	crypt_open 262144
+	mkswap /dev/mapper/crypt
+	swapon /dev/mapper/crypt
+	free=$(awk '$1 == "MemAvailable:" { print $2 }' /proc/meminfo)
+	# All memory and 32 MiB more, written and then checked. The pages of tmpfs go to swap.
+	mount -t tmpfs -o size=2G none /mnt
+	fio_verify --name=big --filename=/mnt/big --size=$((free / 1024 + 32))M --fallocate=none \
+		--rw=write --bsrange=1M-1M --verify=xxhash --verify_interval=4k
+	umount /mnt
+	swapoff /dev/mapper/crypt
+	dm_close crypt
+	echo "$(swapped pswpout) pages went to swap, and $(swapped pswpin) came back" >>/tmp/counts
+	[ "$(swapped pswpout)" -gt 4000 ]
+	[ "$(swapped pswpin)" -gt 4000 ]
+	kws_ran '^kcryptd-' 4000
+}
+
+run_tests "$@"
+print_counts
+rmmod dm-crypt kws_wq kws

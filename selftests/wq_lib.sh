@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash
+# For the tests and benchmarks of the kernel's modules. /kws/stock and /kws/converted have the builds.
+
+export DM_DISABLE_UDEV=1
+[ -e /sys/module/kws ] || insmod kws.ko
+[ -e /sys/module/kws_wq ] || insmod kws_wq.ko log_queues=1
+mkdir -p /run /mnt /var/run
+[ -e /dev/fd ] || ln -s /proc/self/fd /dev/fd
+
+# use BUILD MODULE: puts that build in the place of the one that is loaded.
+use() {
+	[ ! -e "/sys/module/$(echo "$2" | tr - _)/initstate" ] || rmmod "$2"
+	dmesg -c >/dev/null
+	insmod "/kws/$1/$2.ko"
+}
+
+# kws_ran PATTERN COUNT: since the last use, kws has run at least so many items for such queues.
+kws_ran() {
+	{
+		dmesg | sed -n 's/.*kws_wq: destroyed: //p'
+		cat /sys/kernel/debug/kws_wq/queues
+	} | awk -v pattern="$1" -v wanted="$2" '$1 ~ pattern && $2 == "kws" { run += $3 }
+		END { print "kws ran", run + 0, "items for", pattern; exit run < wanted }' >/tmp/ran ||
+		! cat /tmp/ran
+	cat /tmp/ran >>/tmp/counts
+}
+
+print_counts() {
+	[ ! -e /tmp/counts ] || sed 's/^/# /' /tmp/counts
+}
+
+allow_log() {
+	for text; do
+		echo "<4>kws-test: allow: $text" >/dev/kmsg
+	done
+}
+
+# tmpfs cannot zero a range, and the loop driver logs that before the caller writes zeros itself.
+allow_loop_on_tmpfs() {
+	allow_log 'operation not supported error, dev loop'
+}
+
+# foreign COMMAND...: runs another project's test, with the full programs before busybox's.
+foreign() {
+	(cd /tmp && PATH=/ref:$PATH CRYPTSETUP_PATH=/ref /ref/bash "$@")
+}
+
+# fio_verify OPTION...: random writes of random sizes, which are read back and checked.
+fio_verify() {
+	/ref/fio --thread --verify=crc32c --verify_fatal=1 --verify_state_save=0 --randseed="$SEED" \
+		--rw=randwrite --bsrange=4k-256k "$@"
+}
+
+# crypt_open SECTORS [FEATURES]: makes /dev/mapper/crypt on a RAM disk.
+crypt_open() {
+	local key
+
+	key=$(seq 1000 1031 | tr -d '\n')
+	echo "0 $1 crypt aes-xts-plain64 $key 0 /dev/ram0 0 $2" | /ref/dmsetup --noudevsync create crypt
+}
+
+dm_close() {
+	/ref/dmsetup --noudevsync remove --retry "$@"
+}
+
+# verity_open: makes /dev/mapper/verity from 8 MiB of /dev/ram0, with the hashes on /dev/ram1.
+verity_open() {
+	/ref/veritysetup open /dev/ram0 verity /dev/ram1 --root-hash-file=/tmp/root-hash
+}
+
+verity_format() {
+	dd if=/dev/urandom of=/dev/ram0 bs=1M count=8 iflag=fullblock oflag=direct 2>/dev/null
+	/ref/veritysetup format /dev/ram0 /dev/ram1 --data-blocks=2048 --root-hash-file=/tmp/root-hash
+}

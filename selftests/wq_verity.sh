@@ -1,0 +1,43 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash
+# The kernel's dm-verity, unedited, on the drop-in.
+
+# shellcheck source=selftests/lib.sh
+. ./lib.sh
+# shellcheck source=selftests/wq_lib.sh
+. ./wq_lib.sh
+
+read_block() {
+	dd if=/dev/mapper/verity of=/dev/null bs=4k skip="$1" count=1 iflag=direct
+}
+
+corrupt_block_is_refused() {
+	use converted dm-verity
+	verity_format
+	verity_open
+	head -c 8388608 /dev/ram0 >/tmp/plain
+	dd if=/dev/mapper/verity bs=64k iflag=direct | cmp - /tmp/plain
+	dd if=/dev/zero of=/dev/ram0 bs=4k seek=1000 count=1 oflag=direct
+	expect_log 'data block 1000 is corrupted'
+	exits 1 read_block 1000
+	read_block 999
+	read_block 1001
+	dm_close verity
+	kws_ran kverityd 128
+}
+
+cryptsetup_verity_test_passes() {
+	use converted dm-verity
+	allow_loop_on_tmpfs
+	# It corrupts its devices, and asks for features that the kernel may lack.
+	allow_log 'is corrupted' 'Buffer I/O error' 'callbacks suppressed' 'reached maximum errors' \
+		'verity-fec: ' 'error adding target to table' 'Unrecognized verity feature' \
+		'Invalid number of feature args' 'Device or resource busy'
+	foreign /kws/verity-compat-test
+	kws_ran kverityd 1000
+}
+
+run_tests corrupt_block_is_refused cryptsetup_verity_test_passes
+print_counts
+rmmod dm-verity kws_wq kws
