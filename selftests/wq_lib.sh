@@ -42,8 +42,9 @@ allow_loop_on_tmpfs() {
 }
 
 # foreign COMMAND...: runs another project's test, with the full programs before busybox's.
+# OpenSSL is told that the CPU has no vector instructions, since an emulator runs those slowly.
 foreign() {
-	(cd /tmp && PATH=/ref:$PATH CRYPTSETUP_PATH=/ref /ref/bash "$@")
+	(cd /tmp && PATH=/ref:$PATH CRYPTSETUP_PATH=/ref OPENSSL_ia32cap=0 /ref/bash "$@")
 }
 
 # fio_verify OPTION...: random writes of random sizes, which are read back and checked.

@@ -27,6 +27,21 @@ corrupt_block_is_refused() {
 	kws_ran kverityd 128
 }
 
+# Every block is hashed on its way, so a read that ends has been verified.
+readers_get_the_data() {
+	use converted dm-verity
+	verity_format
+	verity_open
+	head -c 8388608 /dev/ram0 >/tmp/plain
+	/ref/fio --thread --name=readers --filename=/dev/mapper/verity --readonly --rw=randread \
+		--bsrange=4k-256k --direct=1 --ioengine=libaio --iodepth=16 --numjobs=3 --loops=4 \
+		--randseed="$SEED" &
+	dd if=/dev/mapper/verity bs=16k iflag=direct | cmp - /tmp/plain
+	wait $!
+	dm_close verity
+	kws_ran kverityd 1000
+}
+
 cryptsetup_verity_test_passes() {
 	use converted dm-verity
 	allow_loop_on_tmpfs
@@ -38,6 +53,6 @@ cryptsetup_verity_test_passes() {
 	kws_ran kverityd 1000
 }
 
-run_tests corrupt_block_is_refused cryptsetup_verity_test_passes
+run_tests "$@"
 print_counts
 rmmod dm-verity kws_wq kws

@@ -51,8 +51,11 @@ def dm_crypt_and_cryptsetup(kernel: Kernel) -> dict[str, Path]:
 def dm_verity(kernel: Kernel) -> dict[str, Path]:
     """Its queue is per-CPU."""
     module = convert.in_source("drivers/md/dm-verity", unpin=True)
-    return (userland.programs(userland.STORAGE) | _cryptsetup("verity-compat-test", kernel) |
-            convert.files(kernel, module, DISK_MODULES))
+    return userland.programs(userland.STORAGE) | convert.files(kernel, module, DISK_MODULES)
+
+
+def dm_verity_and_cryptsetup(kernel: Kernel) -> dict[str, Path]:
+    return dm_verity(kernel) | _cryptsetup("verity-compat-test", kernel)
 
 
 def loop(kernel: Kernel) -> dict[str, Path]:

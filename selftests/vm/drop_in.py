@@ -79,8 +79,8 @@ def check_try() -> ktap.Tally:
          .replace("WQ_UNBOUND, 0", "WQ_UNBOUND, 1"), "", True,
          r"the kernel, because its max_active is 1[\s\S]*tests PF_WQ_WORKER \(tried\.c:\d+\)"),
         (with_line("no_such_call();"), "", False, "even without kws: .*no_such_call"),
-        (with_line("workqueue_set_min_active(wq, 1);"), "", False,
-         "does not build with kws: .*workqueue_set_min_active"),
+        (with_line("delayed_work_timer_fn(NULL);"), "", False,
+         "does not build with kws: .*delayed_work_timer_fn"),
         (PLAIN, "false\n", False, "The script failed on the converted build"),
         (PLAIN, "true\r\n", False, "has CRLF line ends"),
     ]

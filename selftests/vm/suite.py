@@ -100,17 +100,20 @@ STOCK = [
 WQ_CRYPT = Boot("wq-crypt", ["wq_crypt.sh fio_verifies disks_are_the_stock_modules "
                              "queues_are_shown_by_name"], extra=clients.dm_crypt)
 CLIENTS = [
-    Boot("wq-cryptsetup", ["wq_crypt.sh cryptsetup_mode_test_passes"], extra_seconds=1800,
-         extra=clients.dm_crypt_and_cryptsetup),
     Boot("wq-swap", ["wq_crypt.sh swap_works_under_pressure"], options=["mem=768M"],
          extra=clients.dm_crypt),
-    Boot("wq-verity", ["wq_verity.sh"], extra_seconds=2700, extra=clients.dm_verity),
+    Boot("wq-verity", ["wq_verity.sh corrupt_block_is_refused readers_get_the_data"],
+         extra=clients.dm_verity),
     Boot("wq-loop", ["wq_loop.sh"], extra=clients.loop),
     Boot("wq-btrfs", ["wq_btrfs.sh"], extra_seconds=900, extra=clients.btrfs),
     Boot("wq-wireguard", ["wq_wireguard.sh"], extra_seconds=1800, extra=clients.wireguard),
 ]
 # On the stock kernel, in make test-all.
 RARE = [
+    Boot("wq-veritysetup", ["wq_verity.sh cryptsetup_verity_test_passes"], extra_seconds=1800,
+         extra=clients.dm_verity_and_cryptsetup),
+    Boot("wq-cryptsetup", ["wq_crypt.sh cryptsetup_mode_test_passes"],
+         extra=clients.dm_crypt_and_cryptsetup),
     Boot("released-rest", ["kwsctl.sh", "ops.sh", "crypt.sh"], options=CRYPT.options,
          extra=lambda kernel: userland.storage(kernel) | release.files(kernel)),
     Boot("install", ["install.sh"],
