@@ -34,6 +34,7 @@ static void kws_wq_describe(struct kws_wq_queue *queue, char *line)
 
 			run += READ_ONCE(tray->started);
 			runners += READ_ONCE(tray->own_gate.permits);
+			in_flight += READ_ONCE(tray->intake.count);
 			for (int color = 0; color < KWS_WQ_COLORS; color++)
 				in_flight += READ_ONCE(tray->in_flight[color]);
 		}

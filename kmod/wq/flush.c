@@ -23,6 +23,7 @@ static bool kws_wq_color_done(struct kws_wq_queue *queue, unsigned int color)
 		struct kws_wq_tray *tray = per_cpu_ptr(queue->trays, cpu);
 
 		raw_spin_lock_irq(&tray->lock);
+		kws_wq_tray_collect(tray);
 		left = tray->in_flight[color];
 		raw_spin_unlock_irq(&tray->lock);
 		if (left)

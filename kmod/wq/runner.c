@@ -6,8 +6,6 @@
  * that moment, so a cancel can spin until it is over, as the kernel's does.
  */
 
-#include <kws/relay.h>
-
 #include "bucket.h"
 #include "data.h"
 #include "runner.h"
@@ -30,6 +28,8 @@ static __always_inline struct work_struct *kws_wq_take(struct kws_wq_tray *tray,
 		if ((epoch - kws_wq_data_color(kws_wq_data(work))) % KWS_WQ_COLORS < epoch - *horizon)
 			return NULL;
 	}
+	if (list_is_singular(&tray->items))
+		kws_wq_tray_collect(tray);
 	list_del_init(&work->entry);
 	tray->quota -= tray->freezing;
 	tray->running++;
@@ -65,9 +65,9 @@ static __always_inline void kws_wq_call(struct kws_wq_run *run, struct lockdep_m
 
 	lock_map_acquire(&run->queue->map);
 	lock_map_acquire(item_map);
-	kws_relay_begin(run->work, run->func);
+	kws_relay_begin(&run->relay, run->work, run->func);
 	run->func(run->work);
-	kws_relay_end(run->work, run->func);
+	kws_relay_end(&run->relay, run->work, run->func);
 	lock_map_release(item_map);
 	lock_map_release(&run->queue->map);
 	WARN_ONCE(lockdep_depth(current) > locks, "kws_wq: %ps returned with a lock held\n",
@@ -88,10 +88,12 @@ static __always_inline void kws_wq_finish(struct kws_wq_run *run, struct kws_wq_
 		run->again = NULL;
 		raw_spin_lock(&again->lock);
 		/* This runner looks at its own tray next, so nobody needs waking for it. */
-		if (again == own)
+		if (again == own) {
+			kws_wq_tray_collect(own);
 			list_add_tail(&run->work->entry, &own->items);
-		else
+		} else {
 			kws_wq_tray_add(again, run->work);
+		}
 		raw_spin_unlock(&again->lock);
 	}
 	if (unlikely(!hlist_empty(&bucket->waiters)))
@@ -127,12 +129,14 @@ void kws_wq_run_batch(struct kws_wq_tray *tray, unsigned int index, const unsign
 	struct work_struct *work;
 	unsigned int count, color;
 
+	kws_relay_init(&run.relay);
 	local_irq_disable();
 	raw_spin_lock(&home->lock);
 	hlist_add_head(&run.task_node, &home->tasks);
 	raw_spin_unlock(&home->lock);
 
 	raw_spin_lock(&tray->lock);
+	kws_wq_tray_collect(tray);
 	WRITE_ONCE(tray->posted, tray->posted & ~BIT(index));
 	if (!horizon)
 		tray->stalls = 0;

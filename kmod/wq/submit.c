@@ -47,6 +47,38 @@ static __always_inline bool kws_wq_claim(struct work_struct *work)
 	return false;
 }
 
+/* Queues an item that is not running, if the tray's intake is open for the present epoch. */
+static __always_inline bool kws_wq_intake_add(struct kws_wq_queue *queue, struct kws_wq_tray *tray,
+					      struct work_struct *work)
+{
+	struct kws_wq_intake *intake = &tray->intake;
+	bool open;
+
+	if (READ_ONCE(intake->color) == KWS_WQ_SHUT)
+		return false;
+	raw_spin_lock(&intake->lock);
+	/* A flush opens its epoch and then collects, so it counts the item or precedes it. */
+	open = intake->color == kws_wq_color(queue);
+	if (open) {
+		atomic_long_set(&work->data,
+				kws_wq_data_pack(kws_wq_data(work), tray->id, intake->color));
+		list_add_tail(&work->entry, &intake->items);
+		WRITE_ONCE(intake->count, intake->count + 1);
+	}
+	raw_spin_unlock(&intake->lock);
+	return open;
+}
+
+/* Under the tray's lock, after kws_wq_tray_add(). */
+static __always_inline void kws_wq_intake_open(struct kws_wq_tray *tray, unsigned int color)
+{
+	if (!tray->starved && tray->posted != KWS_WQ_ALL_POSTED)
+		return;
+	raw_spin_lock(&tray->intake.lock);
+	WRITE_ONCE(tray->intake.color, color);
+	raw_spin_unlock(&tray->intake.lock);
+}
+
 /* The caller owns PENDING. */
 static __always_inline void kws_wq_enqueue(struct kws_wq_bucket *bucket, struct kws_wq_queue *queue,
 					   unsigned int cpu, struct work_struct *work)
@@ -60,6 +92,8 @@ static __always_inline void kws_wq_enqueue(struct kws_wq_bucket *bucket, struct 
 		      work->func))
 		return;
 	tray = cpu < nr_cpu_ids ? per_cpu_ptr(queue->trays, cpu) : kws_wq_route(queue);
+	if (!run && kws_wq_intake_add(queue, tray, work))
+		return;
 
 	raw_spin_lock(&tray->lock);
 	/* A flush opens its epoch and then takes this lock, so it counts the item or precedes it. */
@@ -68,10 +102,12 @@ static __always_inline void kws_wq_enqueue(struct kws_wq_bucket *bucket, struct 
 	WRITE_ONCE(tray->accepted, tray->accepted + 1);
 	atomic_long_set(&work->data, kws_wq_data_pack(kws_wq_data(work), tray->id, color));
 	/* So an item in a tray is not running on that queue. */
-	if (run)
+	if (run) {
 		run->again = tray;
-	else
+	} else {
 		kws_wq_tray_add(tray, work);
+		kws_wq_intake_open(tray, color);
+	}
 	raw_spin_unlock(&tray->lock);
 }
 

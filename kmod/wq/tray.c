@@ -21,6 +21,9 @@ void kws_wq_tray_init(struct kws_wq_queue *queue, int cpu)
 
 	raw_spin_lock_init(&tray->lock);
 	INIT_LIST_HEAD(&tray->items);
+	raw_spin_lock_init(&tray->intake.lock);
+	INIT_LIST_HEAD(&tray->intake.items);
+	tray->intake.color = KWS_WQ_SHUT;
 	tray->queue = queue;
 	tray->cpu = cpu;
 	tray->id = queue->id * nr_cpu_ids + cpu;
@@ -183,6 +186,7 @@ void kws_wq_trays_freeze(struct kws_wq_queue *queue, bool grace)
 		unsigned int active = 0;
 
 		raw_spin_lock_irq(&tray->lock);
+		kws_wq_tray_collect(tray);
 		for (int color = 0; grace && color < KWS_WQ_COLORS; color++)
 			active += tray->in_flight[color];
 		active = min(active, kws_wq_max_active(queue));

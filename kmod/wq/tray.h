@@ -48,6 +48,23 @@ static inline unsigned int kws_wq_color(const struct kws_wq_queue *queue)
 	return READ_ONCE(queue->epoch) % KWS_WQ_COLORS;
 }
 
+/* Under the tray's lock. Shuts the intake, after which the tray's list and counts are complete. */
+static __always_inline void kws_wq_tray_collect(struct kws_wq_tray *tray)
+{
+	struct kws_wq_intake *intake = &tray->intake;
+	unsigned int color = intake->color;
+
+	if (color == KWS_WQ_SHUT)
+		return;
+	raw_spin_lock(&intake->lock);
+	list_splice_tail_init(&intake->items, &tray->items);
+	WRITE_ONCE(tray->in_flight[color], tray->in_flight[color] + intake->count);
+	WRITE_ONCE(tray->accepted, tray->accepted + intake->count);
+	WRITE_ONCE(intake->count, 0);
+	WRITE_ONCE(intake->color, KWS_WQ_SHUT);
+	raw_spin_unlock(&intake->lock);
+}
+
 /* Under the tray's lock. Whether it has an item that may start. */
 static __always_inline bool kws_wq_tray_ready(const struct kws_wq_tray *tray)
 {
@@ -65,8 +82,9 @@ static __always_inline void kws_wq_tray_attend(struct kws_wq_tray *tray)
 static __always_inline void kws_wq_tray_add(struct kws_wq_tray *tray, struct work_struct *work)
 {
 	bool wanted = !tray->posted ||
-		      (!list_empty(&tray->items) && tray->posted != BIT(KWS_WQ_POSTED_RUNNERS) - 1);
+		      (!list_empty(&tray->items) && tray->posted != KWS_WQ_ALL_POSTED);
 
+	kws_wq_tray_collect(tray);
 	list_add_tail(&work->entry, &tray->items);
 	if (wanted && !tray->starved && kws_wq_tray_ready(tray))
 		kws_wq_tray_kick(tray);

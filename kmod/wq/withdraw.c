@@ -19,6 +19,7 @@ static bool kws_wq_unqueue(struct kws_wq_bucket *bucket, struct work_struct *wor
 	bool found = true, wake;
 
 	raw_spin_lock(&tray->lock);
+	kws_wq_tray_collect(tray);
 	if (run && run->again)
 		run->again = NULL;
 	else if (!list_empty(&work->entry))

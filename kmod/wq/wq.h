@@ -9,9 +9,9 @@
  * Every call on an item is made under the lock of the bucket that its address hashes to, also one
  * that is passed on to the kernel. So an item is never handled by both sides at once.
  *
- * Lock order: kws_wq_table_lock, bucket->lock, queue->lock or tray->lock, gate->lock, the locks of
- * kws and of workqueue. All but the first are taken with interrupts off, which is also the RCU
- * read-side section that keeps a queue's memory there.
+ * Lock order: kws_wq_table_lock, bucket->lock, queue->lock or tray->lock, gate->lock or
+ * intake->lock, the locks of kws and of workqueue. All but the first are taken with interrupts off,
+ * which is also the RCU read-side section that keeps a queue's memory there.
  *
  * What protects a field:
  *   I  set before the object is published, then constant
@@ -19,12 +19,14 @@
  *   Q  queue->lock
  *   T  tray->lock
  *   G  gate->lock
+ *   N  intake->lock
  *   A  atomic operations
  *   +  also read without that protection
  */
 #ifndef KWS_WQ_H
 #define KWS_WQ_H
 
+#include <kws/relay.h>
 #include <kws/work.h>
 #include <linux/completion.h>
 #include <linux/spinlock.h>
@@ -45,6 +47,7 @@
 #define KWS_WQ_RESCUE_MS	25
 /* One starts on the submitter's CPU. The other fetches a second CPU if the submitter goes on. */
 #define KWS_WQ_POSTED_RUNNERS	2
+#define KWS_WQ_ALL_POSTED	(BIT(KWS_WQ_POSTED_RUNNERS) - 1)
 /* Entries of queue->routes for each CPU. Two submitters that share an entry may share a tray. */
 #define KWS_WQ_ROUTE_SLOTS	16
 /* Buckets for each CPU, so that two CPUs seldom want the same one. */
@@ -68,6 +71,19 @@ struct kws_wq_runner {
 	struct kws_wq_tray *tray;	/* I */
 };
 
+/*
+ * The end of a tray's list, under a lock of its own, so that a submitter does not fight the runners
+ * for the tray's. It is open only while that list has items and no further runner can be posted.
+ */
+struct kws_wq_intake {
+	raw_spinlock_t lock;
+	unsigned int color;		/* T and N to write, + of its items, or KWS_WQ_SHUT */
+	unsigned int count;		/* N+ the tray has not counted these yet */
+	struct list_head items;		/* N  by work->entry */
+};
+
+#define KWS_WQ_SHUT		KWS_WQ_COLORS
+
 /* A tray with an item that may start has a runner posted, or is starved. */
 struct kws_wq_tray {
 	raw_spinlock_t lock;
@@ -82,12 +98,14 @@ struct kws_wq_tray {
 	unsigned long started;		/* T+ likewise */
 	struct kws_wq_queue *queue;	/* I */
 	struct kws_wq_gate *gate;	/* I */
-	int cpu;			/* I */
-	unsigned int id;		/* I  see kws_wq_tray_by_id() */
 	unsigned int in_flight[KWS_WQ_COLORS];	/* T+ items that are pending or running */
 	struct list_head starved_node;	/* G */
 	struct kws_wq_runner runners[KWS_WQ_POSTED_RUNNERS];
 	struct kws_wq_gate own_gate;	/* for a per-CPU queue */
+
+	struct kws_wq_intake intake ____cacheline_aligned_in_smp;
+	int cpu;			/* I */
+	unsigned int id;		/* I  see kws_wq_tray_by_id() */
 };
 
 /* An item on the real queue that runs the runners for which kws has no thread. */
@@ -136,6 +154,7 @@ struct kws_wq_run {
 	struct hlist_node task_node;	/* B, of the task's bucket */
 	struct task_struct *task;	/* I */
 	struct kws_wq_queue *queue;	/* I */
+	struct kws_relay relay;		/* only the task uses it */
 
 	struct hlist_node node;		/* B */
 	struct work_struct *work;	/* B  only compared: the item may be gone */

@@ -39,6 +39,36 @@ static void queue_flush_ends_when_its_last_item_is_cancelled(void)
 	destroy_workqueue(wq);
 }
 
+/* The items wait for a permit. Where the limit is the whole queue's, they wait on another CPU. */
+static void backlog_can_be_cancelled_and_flushed(void)
+{
+	struct workqueue_struct *wq = new_queue(0, 2);
+	struct item *blockers = occupy_queue(wq, 2), *items = open_items(6), *later = shut_items(1);
+	int cpu = KIND == WQ_UNBOUND;
+	struct thread *thread;
+
+	for (int i = 0; i < 6; i++)
+		queue_work_on(cpu, wq, WORK(&items[i]));
+	CHECK(cancel_work(WORK(&items[0])));
+	CHECK(cancel_work(WORK(&items[5])));
+	let_through(blockers, 2);
+	EVENTUALLY(count_started(&items[1], 4) == 4);
+	flush_workqueue(wq);
+	CHECK_EQ(count_started(items, 6), 4);
+
+	blockers = occupy_queue(wq, 2);
+	for (int i = 0; i < 6; i++)
+		queue_work_on(cpu, wq, WORK(&items[i]));
+	thread = blocked_thread(flush_queue, wq);
+	queue_work_on(cpu, wq, WORK(later));
+	let_through(blockers, 2);
+	thread_join(thread);
+	CHECK_EQ(count_started(items, 6), 10);
+	CHECK_EQ(FINISHED(later), 0);
+	let_through(later, 1);
+	destroy_workqueue(wq);
+}
+
 /* More of them than either implementation has colors. Each has one item more to wait for. */
 static void many_queue_flushes_overlap(void)
 {

@@ -3,17 +3,46 @@
 #ifndef KWS_RELAY_H
 #define KWS_RELAY_H
 
+#include <linux/preempt.h>
+#include <linux/rcupdate.h>
+#include <linux/sched.h>
+
+/* On the stack of that callback. The fields are private. */
+struct kws_relay {
+	void **name;	/* where the worker keeps its callback, or NULL on another thread */
+	bool traced;
+};
+
+void __kws_relay_begin(const void *item, void *fn);
+void __kws_relay_end(const void *item, void *fn);
+
+/**
+ * kws_relay_init() - prepare for a batch of calls on this thread
+ * @relay: the batch. A trace that is switched on later begins with the next one.
+ *
+ * Context: Task. Unless that is a worker, the other two calls do nothing.
+ */
+void kws_relay_init(struct kws_relay *relay);
+
 /**
  * kws_relay_begin() - name the function that this callback is about to call
+ * @relay: the batch.
  * @item: what that function works on. Traces show the address, and nothing reads from it.
  * @fn: the function. Traces, stall reports and warnings name it instead of the callback.
  *
- * Context: Task. Does nothing unless that is a worker.
+ * Context: The callback that called kws_relay_init().
  */
-void kws_relay_begin(const void *item, void *fn);
+static inline void kws_relay_begin(const struct kws_relay *relay, const void *item, void *fn)
+{
+	if (unlikely(relay->traced))
+		__kws_relay_begin(item, fn);
+	else if (likely(relay->name))
+		WRITE_ONCE(*relay->name, fn);
+}
 
 /**
  * kws_relay_end() - say that the function has returned
+ * @relay: the batch.
  * @item: as given to kws_relay_begin().
  * @fn: likewise.
  *
@@ -21,6 +50,10 @@ void kws_relay_begin(const void *item, void *fn);
  *
  * Context: As kws_relay_begin().
  */
-void kws_relay_end(const void *item, void *fn);
+static inline void kws_relay_end(const struct kws_relay *relay, const void *item, void *fn)
+{
+	if (unlikely(relay->traced || preempt_count() || rcu_preempt_depth()))
+		__kws_relay_end(item, fn);
+}
 
 #endif /* KWS_RELAY_H */
