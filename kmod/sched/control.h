@@ -5,9 +5,18 @@
 
 #include "crew.h"
 
+/*
+ * The kernel widens the mask of a thread that it pushes off a dying CPU, and if that CPU stays after
+ * all, no hotplug callback says so. @task is the worker's.
+ */
+static inline bool kws_worker_astray(const struct kws_worker *worker, struct task_struct *task)
+{
+	/* A stale count costs a needless call, or waits for the next test. */
+	return data_race(task->nr_cpus_allowed) != READ_ONCE(worker->nr_cpus);
+}
+
 /* worker.c */
 int kws_worker_main(void *data);
-void kws_try_move(struct task_struct *task, const struct cpumask *cpus);
 
 /* manager.c */
 int kws_manager_init(void);

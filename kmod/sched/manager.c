@@ -7,6 +7,7 @@
  * workqueue item and no worker ever waits for it.
  */
 
+#include <linux/cpu.h>
 #include <linux/kthread.h>
 #include <linux/moduleparam.h>
 #include <linux/random.h>
@@ -84,13 +85,16 @@ recycle:
 	return ERR_PTR(err);
 }
 
-/* Gives the worker its CPUs and its priority. Under pool->mutex. */
+/*
+ * Gives the worker its CPUs and its priority. Under pool->mutex, and the hotplug lock if the thread
+ * has run: the kernel accepts the mask of a CPU that has begun to go, but leaves the thread running
+ * outside it, and the next migrate_enable() on that thread may warn.
+ */
 void kws_place_worker(struct kws_worker *worker)
 {
 	const struct cpumask *cpus = kws_crew_cpus(worker->crew);
 	struct kws_pool *pool = worker->pool;
 
-	/* The thread has not run yet, or the hotplug lock is held; see kws_try_move(). */
 	set_cpus_allowed_ptr(worker->task, cpus);
 	WRITE_ONCE(worker->nr_cpus, cpumask_weight(cpus));
 	if (pool->flags & KWS_POOL_FIFO)
@@ -114,7 +118,7 @@ static void kws_worker_attach(struct kws_worker *worker)
 	wake_up_process(worker->task);
 }
 
-/* The worker will find no job, and nobody will wake it again. */
+/* Under the hotplug lock. The worker will find no job, and nobody will wake it again. */
 static void kws_worker_stop(struct kws_worker *worker)
 {
 	struct task_struct *task = worker->task;
@@ -128,8 +132,8 @@ static void kws_worker_stop(struct kws_worker *worker)
 	 * A thread must run to end, and a real-time task may hold its CPU. Ours runs other tasks, unless
 	 * we are one too. Then the kernel's load balancer must find a CPU, among those that it serves.
 	 */
-	kws_try_move(task, rt_task(current) ? housekeeping_cpumask(HK_TYPE_DOMAIN) :
-					      cpumask_of(raw_smp_processor_id()));
+	set_cpus_allowed_ptr(task, rt_task(current) ? housekeeping_cpumask(HK_TYPE_DOMAIN) :
+						      cpumask_of(raw_smp_processor_id()));
 	kthread_stop(task);
 
 	/* A thread that was woken and never got its CPU ends without having gone idle. */
@@ -181,11 +185,19 @@ static void kws_crew_manage(struct work_struct *work)
 	if (READ_ONCE(crew->hiring))
 		kws_crew_hire(crew);
 
+	/* A hotplug callback may be waiting for work that needs the next spare. */
+	if (!cpus_read_trylock()) {
+		queue_delayed_work(kws_manager_wq, &crew->manager, 1);
+		return;
+	}
 	mutex_lock(&crew->pool->mutex);
 	list_for_each_entry_safe(worker, next, &crew->workers, node)
 		if (READ_ONCE(worker->state) == KWS_RETIRED)
 			kws_worker_stop(worker);
+		else if (kws_worker_astray(worker, worker->task))
+			kws_place_worker(worker);
 	mutex_unlock(&crew->pool->mutex);
+	cpus_read_unlock();
 }
 
 static struct kws_crew *kws_crew_create(struct kws_pool *pool, int cpu)
@@ -236,10 +248,12 @@ void kws_crew_disband(struct kws_crew *crew)
 
 	/* First for a hire under way, then for a worker that retired just now. */
 	cancel_delayed_work_sync(&crew->manager);
+	cpus_read_lock();
 	mutex_lock(&crew->pool->mutex);
 	list_for_each_entry_safe(worker, next, &crew->workers, node)
 		kws_worker_stop(worker);
 	mutex_unlock(&crew->pool->mutex);
+	cpus_read_unlock();
 	cancel_delayed_work_sync(&crew->manager);
 	/* Only a notifier kicks. On a machine without a self-interrupt, this takes a grace period. */
 	if (IS_ENABLED(CONFIG_PREEMPT_NOTIFIERS))

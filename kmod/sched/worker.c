@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A worker's thread: run jobs until there are none, sleep, repeat. */
 
-#include <linux/cpu.h>
 #include <linux/kthread.h>
 #include <linux/sched/task_stack.h>
 
@@ -10,38 +9,12 @@
 #include "pin.h"
 #include "steal.h"
 
-/*
- * The kernel widens the mask of a thread that it pushes off a dying CPU, and if that CPU stays after
- * all, no hotplug callback says so.
- */
-static bool kws_worker_astray(const struct kws_worker *worker)
-{
-	/* A stale count costs a needless call, or waits for the next test. */
-	return data_race(current->nr_cpus_allowed) != READ_ONCE(worker->nr_cpus);
-}
-
-/*
- * Does nothing during hotplug. The kernel accepts the mask of a CPU that has begun to go, but leaves
- * the thread running outside it, and the next migrate_enable() on that thread may warn.
- */
-void kws_try_move(struct task_struct *task, const struct cpumask *cpus)
-{
-	if (cpus_read_trylock()) {
-		set_cpus_allowed_ptr(task, cpus);
-		cpus_read_unlock();
-	}
-}
-
 /* Lets other tasks have the CPU. That may be for long, so the caller has not pinned the pool. */
 static void kws_worker_give_way(struct kws_worker *worker)
 {
-	struct kws_pool *pool = worker->pool;
-
-	/* The mutex's holder may be waiting for memory, so the worker does not wait for it. */
-	if (unlikely(kws_worker_astray(worker)) && mutex_trylock(&pool->mutex)) {
-		kws_try_move(current, kws_crew_cpus(worker->crew));
-		mutex_unlock(&pool->mutex);
-	}
+	/* If it moved itself to a CPU that a real-time task holds, it could not drop the locks. */
+	if (unlikely(kws_worker_astray(worker, current)))
+		kws_call_manager(worker->crew);
 	if (unlikely(need_resched()))
 		kws_cond_resched();
 }
@@ -127,7 +100,7 @@ static void kws_worker_work(struct kws_worker *worker)
 		kws_hold_end(worker, &hold);
 
 		if (unlikely(need_resched() || (time_is_before_jiffies(worker->started_at) &&
-						kws_worker_astray(worker)))) {
+						kws_worker_astray(worker, current)))) {
 			/* A waiter that submits again would take a preempted worker for a busy one. */
 			if (!kws_has_work(pool))
 				return;

@@ -10,7 +10,6 @@
 struct place {
 	struct kws_work work;
 	int cpu, nice, policy, allowed;
-	bool in_mask;
 };
 
 static void place_run(struct kws_work *work)
@@ -21,7 +20,6 @@ static void place_run(struct kws_work *work)
 	place->nice = task_nice(current);
 	place->policy = current->policy;
 	place->allowed = current->nr_cpus_allowed;
-	place->in_mask = cpumask_test_cpu(place->cpu, current->cpus_ptr);
 }
 
 static struct place visit(struct kws_pool *pool, int cpu)
@@ -208,18 +206,22 @@ static int refuse_offline(unsigned int cpu)
 	return -EBUSY;
 }
 
-static void workers_return_after_a_refused_offline(void)
+static void push_worker_off_cpu_3(void)
 {
 	int state = cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "kws:test", NULL, refuse_offline);
-	struct place place;
 
+	pushed_pool = test_pool_with(&(struct kws_pool_attrs){ cpumask_of(3), .max_workers = 1 });
 	if (!CHECK(state > 0))
 		return;
-	pushed_pool = test_pool_with(&(struct kws_pool_attrs){ cpumask_of(3), .max_workers = 1 });
 	CHECK_EQ(remove_cpu(3), -EBUSY);
 	cpuhp_remove_state_nocalls(state);
-	place = visit(pushed_pool, 3);
-	CHECK(place.cpu == 3 && place.allowed == 1);
+}
+
+static void workers_return_after_a_refused_offline(void)
+{
+	push_worker_off_cpu_3();
+	EVENTUALLY(visit(pushed_pool, 3).allowed == 1);
+	CHECK_EQ(visit(pushed_pool, 3).cpu, 3);
 }
 
 static bool cpu_3_held;
@@ -236,24 +238,98 @@ static long hold_cpu_3(void *unused)
 	return 0;
 }
 
+static struct thread *take_cpu_3(void)
+{
+	struct thread *holder;
+
+	CHECK_EQ(set_cpus_allowed_ptr(current, cpumask_of(0)), 0);
+	holder = thread_start(hold_cpu_3, NULL);
+	EVENTUALLY(READ_ONCE(cpu_3_held));
+	return holder;
+}
+
+static long release_cpu_3(struct thread *holder)
+{
+	WRITE_ONCE(cpu_3_held, false);
+	return thread_join(holder);
+}
+
+static long move_pool_off_the_taken_cpu(void *unused)
+{
+	struct thread *holder = take_cpu_3();
+	struct probe *probe = probes_new(1);
+
+	kws_submit(pushed_pool, &probe->work);
+	/* Time for the worker to get back to CPU 3, where it cannot run. */
+	msleep(100);
+	CHECK_EQ(kws_pool_set_attrs(pushed_pool, &(struct kws_pool_attrs){ cpumask_of(1) }), 0);
+	kws_pool_drain(pushed_pool);
+	return release_cpu_3(holder);
+}
+
+static void worker_that_returns_to_a_taken_cpu_holds_no_lock(void)
+{
+	push_worker_off_cpu_3();
+	thread_join(thread_start(move_pool_off_the_taken_cpu, NULL));
+}
+
+static long toggle_cpu_2(void *unused)
+{
+	CHECK_EQ(set_cpus_allowed_ptr(current, cpumask_of(1)), 0);
+	while (READ_ONCE(cpu_3_held))
+		CHECK_EQ(remove_cpu(2) ?: add_cpu(2), 0);
+	return 0;
+}
+
+static long destroy_beside_hotplug(void *unused)
+{
+	struct thread *holder, *toggler;
+	struct kws_pool *pools[4];
+
+	for (int i = 0; i < ARRAY_SIZE(pools); i++) {
+		pools[i] = kws_pool_create("test", NULL);
+		if (!CHECK(!IS_ERR(pools[i])))
+			return 0;
+	}
+	holder = take_cpu_3();
+	toggler = thread_start(toggle_cpu_2, NULL);
+	EVENTUALLY(cpu_dying(2));
+	for (int i = 0; i < ARRAY_SIZE(pools); i++)
+		kws_pool_destroy(pools[i]);
+	release_cpu_3(holder);
+	return thread_join(toggler);
+}
+
+static void taken_cpu_holds_up_no_destroy_during_hotplug(void)
+{
+	thread_join(thread_start(destroy_beside_hotplug, NULL));
+}
+
 static long remove_cpu_3(void *unused)
 {
 	return remove_cpu(3);
 }
 
+static void stay_in_mask(struct kws_work *work)
+{
+	unsigned long end = jiffies + HZ / 10;
+
+	while (time_before(jiffies, end))
+		kws_cond_resched();
+	CHECK(cpumask_test_cpu(raw_smp_processor_id(), current->cpus_ptr));
+}
+
 /* The kernel would accept a mask of only that CPU, but leave the thread running outside it. */
 static long visit_as_cpu_3_begins_to_go(void *pool)
 {
-	struct thread *holder, *remover;
+	struct thread *holder = take_cpu_3(), *remover = thread_start(remove_cpu_3, NULL);
+	struct kws_work work;
 
-	CHECK_EQ(set_cpus_allowed_ptr(current, cpumask_of(0)), 0);
-	holder = thread_start(hold_cpu_3, NULL);
-	EVENTUALLY(READ_ONCE(cpu_3_held));
-	remover = thread_start(remove_cpu_3, NULL);
 	EVENTUALLY(cpu_dying(3));
-	CHECK(visit(pool, 3).in_mask);
-	WRITE_ONCE(cpu_3_held, false);
-	thread_join(holder);
+	kws_work_init(&work, stay_in_mask);
+	kws_submit(pool, &work);
+	kws_pool_drain(pool);
+	release_cpu_3(holder);
 	return thread_join(remover) ?: add_cpu(3);
 }
 
@@ -273,6 +349,8 @@ const struct contract placement_contracts[] = {
 	CONTRACT_IN("late", cpu_that_appears_later_joins),
 	CONTRACT_IN("hotplug", every_cpu_of_a_pool_goes_offline_under_load),
 	CONTRACT_IN("hotplug", workers_return_after_a_refused_offline),
+	CONTRACT_IN("hotplug", worker_that_returns_to_a_taken_cpu_holds_no_lock),
+	CONTRACT_IN("hotplug", taken_cpu_holds_up_no_destroy_during_hotplug),
 	CONTRACT_IN("hotplug", worker_is_not_bound_to_a_cpu_that_is_going),
 	{}
 };
