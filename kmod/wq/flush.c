@@ -104,6 +104,7 @@ void kws_wq_flush_workqueue(struct workqueue_struct *wq)
 }
 EXPORT_SYMBOL_GPL(kws_wq_flush_workqueue);
 
+/* Leaves out the intakes. An epoch's first item never goes there, so the sum still changes. */
 static unsigned long kws_wq_accepted(const struct kws_wq_queue *queue)
 {
 	unsigned long sum = 0;

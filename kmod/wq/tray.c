@@ -109,6 +109,7 @@ static bool kws_wq_tray_feed(struct kws_wq_tray *tray)
 
 	raw_spin_lock(&tray->lock);
 	WRITE_ONCE(tray->starved, false);
+	kws_wq_tray_collect(tray);
 	taken = kws_wq_tray_ready(tray);
 	if (taken)
 		kws_wq_tray_post(tray);

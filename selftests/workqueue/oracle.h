@@ -34,6 +34,7 @@ const struct contract __PASTE(BUILD, _contracts)[] = {
 	ORACLE(queue_flush_waits_for_earlier_items_alone),
 	ORACLE(queue_flush_ends_when_its_last_item_is_cancelled),
 	ORACLE(backlog_can_be_cancelled_and_flushed),
+	ORACLE(backlog_runs_without_a_flush),
 	ORACLE(many_queue_flushes_overlap),
 	ORACLE(items_that_queue_themselves_starve_nothing),
 	ORACLE(drain_and_destroy_wait_for_chains),

@@ -69,6 +69,20 @@ static void backlog_can_be_cancelled_and_flushed(void)
 	destroy_workqueue(wq);
 }
 
+/* The last ones come while the runner that will take them all is held up in a callback. */
+static void backlog_runs_without_a_flush(void)
+{
+	struct workqueue_struct *wq = new_queue(0, 2);
+	struct item *blockers = occupy_queue(wq, 2), *items = open_items(8);
+
+	for (int i = 0; i < 8; i++)
+		queue_work_on(0, wq, WORK(&items[i]));
+	let_through(blockers, 1);
+	EVENTUALLY(count_started(items, 8) == 8);
+	let_through(blockers, 2);
+	destroy_workqueue(wq);
+}
+
 /* More of them than either implementation has colors. Each has one item more to wait for. */
 static void many_queue_flushes_overlap(void)
 {
