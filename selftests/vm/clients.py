@@ -16,9 +16,10 @@ NET_MODULES = ("veth", "dummy", "ipv6", "nf_conntrack", "iptable_filter", "iptab
                "iptable_mangle", "xt_length", "xt_nat", "xt_mark", "xt_tcpudp")
 
 STRESS = {"stress-ng": "stress-ng"}
+VERITY = {"veritysetup": "cryptsetup-bin"}
 # cryptsetup's tests are bash scripts, and use options that busybox lacks.
-CRYPTSETUP = {"bash": "bash", "cryptsetup": "cryptsetup-bin", "veritysetup": "cryptsetup-bin",
-              "losetup": "mount", "dd": "coreutils", "stat": "coreutils", "sha256sum": "coreutils"}
+CRYPTSETUP = {"bash": "bash", "cryptsetup": "cryptsetup-bin", "losetup": "mount",
+              "dd": "coreutils", "stat": "coreutils", "sha256sum": "coreutils"}
 BTRFS = {"btrfs": "btrfs-progs", "mkfs.btrfs": "btrfs-progs"}
 NETWORK = {"bash": "bash", "ip": "iproute2", "ss": "iproute2", "wg": "wireguard-tools",
            "iperf3": "iperf3", "ping": "iputils-ping", "ping6": "iputils-ping", "ncat": "ncat",
@@ -51,7 +52,8 @@ def dm_crypt_and_cryptsetup(kernel: Kernel) -> dict[str, Path]:
 def dm_verity(kernel: Kernel) -> dict[str, Path]:
     """Its queue is per-CPU."""
     module = convert.in_source("drivers/md/dm-verity", unpin=True)
-    return userland.programs(userland.STORAGE) | convert.files(kernel, module, DISK_MODULES)
+    return userland.programs(userland.STORAGE | VERITY) | convert.files(
+        kernel, module, DISK_MODULES)
 
 
 def dm_verity_and_cryptsetup(kernel: Kernel) -> dict[str, Path]:

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What converted code is warned of. */
 
+#include <linux/console.h>
 #include <linux/sched/mm.h>
 
 #define KIND	WQ_UNBOUND
@@ -36,9 +37,15 @@ static void check_dependency(int waiter_max, int target_max, bool whole, const c
 	waiter->hook = whole ? flush_target_queue : flush_target_item;
 	waiter->wq = target;
 	waiter->value = (long)blocker;
+	/*
+	 * The kernel warns under its pool's lock. If that went straight to a serial console, lockdep
+	 * would report the kernel's own lock order and switch itself off.
+	 */
+	console_lock();
 	queue_work(reclaim, WORK(waiter));
 	EVENTUALLY(atomic_read(&waiter->inside));
 	msleep(1000);
+	console_unlock();
 	let_through(blocker, 1);
 	destroy_workqueue(reclaim);
 	destroy_workqueue(target);
@@ -97,7 +104,10 @@ static void stranger_adds_to_a_draining_queue(void)
 
 static void cancel_own_item(struct work_struct *work)
 {
+	/* Lockdep would report it first, and then be off for the cases that follow. */
+	lockdep_off();
 	cancel_work_sync(work);
+	lockdep_on();
 }
 
 static void callback_cancels_its_own_item(void)
