@@ -106,7 +106,9 @@ CLIENTS = [
          extra=clients.dm_verity),
     Boot("wq-loop", ["wq_loop.sh"], extra=clients.loop),
     Boot("wq-btrfs", ["wq_btrfs.sh"], extra_seconds=900, extra=clients.btrfs),
-    Boot("wq-wireguard", ["wq_wireguard.sh"], extra_seconds=1800, extra=clients.wireguard),
+    # WireGuard frees 65,000 routes in one RCU callback, which takes over 20 s under KASAN.
+    Boot("wq-wireguard", ["wq_wireguard.sh"], options=["watchdog_thresh=60"], extra_seconds=1800,
+         extra=clients.wireguard),
 ]
 # On the stock kernel, in make test-all.
 RARE = [
