@@ -284,7 +284,8 @@ static long toggle_cpu_2(void *unused)
 static long destroy_beside_hotplug(void *unused)
 {
 	struct thread *holder, *toggler;
-	struct kws_pool *pools[4];
+	/* So many that a hotplug operation begins in the middle of some destroy. */
+	struct kws_pool *pools[INSTRUMENTED ? 4 : 24];
 
 	for (int i = 0; i < ARRAY_SIZE(pools); i++) {
 		pools[i] = kws_pool_create("test", NULL);
