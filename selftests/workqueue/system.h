@@ -38,8 +38,11 @@ static long watch_the_winter(void *arg)
 	struct workqueue_struct *newborn;
 
 	set_freezable();
+	/* The freezer wakes it. If it polled, QEMU 7.2 could trip on the static key in freezing(). */
+	set_current_state(TASK_INTERRUPTIBLE);
 	WRITE_ONCE(winter.watched, true);
-	EVENTUALLY(freezing(current));
+	schedule_timeout(PATIENCE);
+	CHECK(freezing(current));
 	msleep(500);
 
 	/* Running items finish, and the backlog behind them does not start. */
