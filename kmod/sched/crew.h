@@ -53,10 +53,10 @@ static inline bool kws_has_thawed(const struct kws_pool *pool)
 	return !kws_inbox_empty(&pool->parked) && !READ_ONCE(pool->frozen);
 }
 
-/* Any context. */
+/* Any context. The manager's timer may be waiting on a CPU that has died, so this overrides it. */
 static inline void kws_call_manager(struct kws_crew *crew)
 {
-	queue_delayed_work(kws_manager_wq, &crew->manager, 0);
+	mod_delayed_work(kws_manager_wq, &crew->manager, 0);
 }
 
 /* On a worker, after it has made a job visible in a deque or an inbox of its own pool. */

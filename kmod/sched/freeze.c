@@ -47,16 +47,16 @@ static bool kws_set_frozen(bool frozen, bool blame)
 static void kws_freeze(void)
 {
 	unsigned long blame_at = jiffies + msecs_to_jiffies(KWS_FREEZE_BLAME_MS);
+	bool quiet;
 
 	/* This polls because nothing tells a thread that the freezer has given up. */
-	while (!kws_set_frozen(true, false)) {
-		if (!freezing(current)) {
-			kws_set_frozen(true, time_after(jiffies, blame_at));
-			break;
-		}
+	while (!(quiet = kws_set_frozen(true, false)) && freezing(current))
 		usleep_range(1000, 2000);
-	}
-	kthread_freezable_should_stop(NULL);
+	/* If it has given up, it may be trying again by now. That attempt must wait for quiet too. */
+	if (quiet)
+		kthread_freezable_should_stop(NULL);
+	else
+		kws_set_frozen(true, time_after(jiffies, blame_at));
 	kws_set_frozen(false, false);
 }
 

@@ -12,7 +12,6 @@
 #include <linux/moduleparam.h>
 #include <linux/random.h>
 #include <linux/sched/isolation.h>
-#include <linux/sched/rt.h>
 
 #include "callback.h"
 #include "control.h"
@@ -49,7 +48,7 @@ static struct kws_worker *kws_worker_alloc(int node)
 }
 
 /* Returns a worker whose thread has not run yet. */
-static struct kws_worker *kws_worker_create(struct kws_crew *crew, unsigned int id)
+static struct kws_worker *kws_worker_create(struct kws_crew *crew)
 {
 	int node = cpu_to_node(crew->cpu), err;
 	struct kws_worker *worker = kws_worker_alloc(node);
@@ -60,8 +59,8 @@ static struct kws_worker *kws_worker_create(struct kws_crew *crew, unsigned int 
 	err = kws_deque_init(&worker->deque, ring_slots, node);
 	if (err)
 		goto recycle;
-	task = kthread_create_on_node(kws_worker_main, worker, node, "kws/%d:%u-%s", crew->cpu, id,
-				      crew->pool->name);
+	task = kthread_create_on_node(kws_worker_main, worker, node, "kws/%d:%u-%s", crew->cpu,
+				      atomic_fetch_inc(&crew->next_id), crew->pool->name);
 	if (IS_ERR(task)) {
 		err = PTR_ERR(task);
 		goto destroy_deque;
@@ -129,11 +128,10 @@ static void kws_worker_stop(struct kws_worker *worker)
 	WRITE_ONCE(worker->task, NULL);
 	crew->past_runtime += kws_runtime(task);
 	/*
-	 * A thread must run to end, and a real-time task may hold its CPU. Ours runs other tasks, unless
-	 * we are one too. Then the kernel's load balancer must find a CPU, among those that it serves.
+	 * A thread must run to end, and a real-time task may take any one CPU while we wait with our
+	 * locks held. So the thread gets every CPU that the kernel's load balancer serves.
 	 */
-	set_cpus_allowed_ptr(task, rt_task(current) ? housekeeping_cpumask(HK_TYPE_DOMAIN) :
-						      cpumask_of(raw_smp_processor_id()));
+	set_cpus_allowed_ptr(task, housekeeping_cpumask(HK_TYPE_DOMAIN));
 	kthread_stop(task);
 
 	/* A thread that was woken and never got its CPU ends without having gone idle. */
@@ -151,15 +149,9 @@ static void kws_worker_stop(struct kws_worker *worker)
 
 static void kws_crew_hire(struct kws_crew *crew)
 {
+	struct kws_worker *worker = kws_worker_create(crew);
 	struct kws_pool *pool = crew->pool;
-	struct kws_worker *worker;
-	unsigned int id;
 
-	mutex_lock(&pool->mutex);
-	id = crew->next_id++;
-	mutex_unlock(&pool->mutex);
-
-	worker = kws_worker_create(crew, id);
 	if (IS_ERR(worker) && kws_has_work(pool)) {
 		queue_delayed_work(kws_manager_wq, &crew->manager,
 				   msecs_to_jiffies(KWS_HIRE_RETRY_MS));
@@ -182,7 +174,8 @@ static void kws_crew_manage(struct work_struct *work)
 	struct kws_crew *crew = container_of(work, struct kws_crew, manager.work);
 	struct kws_worker *worker, *next;
 
-	if (READ_ONCE(crew->hiring))
+	/* kws_crew_disband() has cancelled the hire, but a worker that it stops may call us. */
+	if (READ_ONCE(crew->hiring) && !READ_ONCE(crew->pool->dead))
 		kws_crew_hire(crew);
 
 	/* A hotplug callback may be waiting for work that needs the next spare. */
@@ -223,6 +216,17 @@ static struct kws_crew *kws_crew_create(struct kws_pool *pool, int cpu)
 	return crew;
 }
 
+/* Under the lock, so that a worker that is retiring has either left or sees the new reserve. */
+static bool kws_crew_short(struct kws_crew *crew)
+{
+	bool lacking;
+
+	raw_spin_lock_irq(&crew->lock);
+	lacking = crew->nr_workers < kws_reserve(crew->pool);
+	raw_spin_unlock_irq(&crew->lock);
+	return lacking;
+}
+
 /* Gives @cpu a crew with its reserve of workers. kws_place_crews() puts it in service. */
 int kws_crew_staff(struct kws_pool *pool, int cpu)
 {
@@ -231,8 +235,8 @@ int kws_crew_staff(struct kws_pool *pool, int cpu)
 	lockdep_assert_held(&pool->mutex);
 	if (!crew)
 		return -ENOMEM;
-	while (READ_ONCE(crew->nr_workers) < kws_reserve(pool)) {
-		struct kws_worker *worker = kws_worker_create(crew, crew->next_id++);
+	while (kws_crew_short(crew)) {
+		struct kws_worker *worker = kws_worker_create(crew);
 
 		if (IS_ERR(worker))
 			return PTR_ERR(worker);
@@ -246,7 +250,7 @@ void kws_crew_disband(struct kws_crew *crew)
 {
 	struct kws_worker *worker, *next;
 
-	/* First for a hire under way, then for a worker that retired just now. */
+	/* First for a hire under way, then for a worker that called the manager as it ended. */
 	cancel_delayed_work_sync(&crew->manager);
 	cpus_read_lock();
 	mutex_lock(&crew->pool->mutex);

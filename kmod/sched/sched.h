@@ -107,7 +107,7 @@ struct kws_crew {
 	int cpu;			/* I */
 	int timer_cpu;			/* M+ one of the CPUs that its workers run on */
 	struct list_head workers;	/* M */
-	unsigned int next_id;		/* M */
+	atomic_t next_id;		/* A */
 	struct kws_stats past;		/* M  the counters of stopped workers */
 	u64 past_runtime;		/* M  and their CPU time */
 	struct delayed_work manager;

@@ -75,13 +75,16 @@ static void kws_wq_thaw_all(void)
 static void kws_wq_freeze(void)
 {
 	unsigned long blame_at = jiffies + msecs_to_jiffies(KWS_WQ_FREEZE_BLAME_MS);
+	bool quiet;
 
 	/* Nothing tells a thread that the freezer has given up, so this polls. */
-	while (!kws_wq_freeze_all(false) && freezing(current))
+	while (!(quiet = kws_wq_freeze_all(false)) && freezing(current))
 		usleep_range(1000, 2000);
-	if (!freezing(current))
+	/* If it has given up, it may be trying again by now. That attempt must wait for quiet too. */
+	if (quiet)
+		kthread_freezable_should_stop(NULL);
+	else
 		kws_wq_freeze_all(time_after(jiffies, blame_at));
-	kthread_freezable_should_stop(NULL);
 	kws_wq_thaw_all();
 }
 

@@ -182,17 +182,22 @@ static void famine_commit(struct kws_stream_item *item)
 	atomic_inc(&famine.done);
 }
 
+static void begin_famine(void)
+{
+	CHECK(!write_file(FAILSLAB "task-filter", "Y") && !write_file(FAILSLAB "times", "-1") &&
+	      !write_file(FAILSLAB "probability", "100"));
+	ALLOW_LOG("workqueue: Failed to create a worker thread");
+	ALLOW_LOG("workqueue: Failed to allocate a worker");
+	starve(true);
+}
+
 static void reclaim_pool_finishes_without_memory_or_threads(void)
 {
 	struct probe *blockers[4], *next = probes_new(1);
 	struct kws_stats stats;
 
 	famine.pool = test_pool_with(&(struct kws_pool_attrs){ .flags = KWS_POOL_RECLAIM });
-	CHECK(!write_file(FAILSLAB "task-filter", "Y") && !write_file(FAILSLAB "times", "-1") &&
-	      !write_file(FAILSLAB "probability", "100"));
-	ALLOW_LOG("workqueue: Failed to create a worker thread");
-	ALLOW_LOG("workqueue: Failed to allocate a worker");
-	starve(true);
+	begin_famine();
 
 	atomic_set(&famine.done, 0);
 	call_on_worker(famine.pool, famine_root, NULL);
@@ -216,6 +221,38 @@ static void reclaim_pool_finishes_without_memory_or_threads(void)
 	EVENTUALLY(atomic_read(&next->finished));
 	for (int i = 0; i < 4; i++)
 		probe_open(blockers[i]);
+}
+
+/* The crew is owed a spare, and its worker has been woken but has not run. */
+static long destroy_while_a_hire_waits(void *unused)
+{
+	struct kws_pool *pool = kws_pool_create("test", &(struct kws_pool_attrs){ cpumask_of(1) });
+	struct probe *blocker, *next = probes_new(1);
+
+	if (!CHECK(!IS_ERR(pool)))
+		return 0;
+	CHECK_EQ(set_cpus_allowed_ptr(current, cpumask_of(1)), 0);
+	begin_famine();
+	blocker = occupy(pool);
+	kws_submit(pool, &next->work);
+	msleep(20);
+	probe_open(blocker);
+	kws_pool_drain(pool);
+	starve(false);
+
+	sched_set_fifo(current);
+	kws_submit(pool, &next->work);
+	kws_cancel_sync(&next->work);
+	kws_pool_destroy(pool);
+	sched_set_normal(current, 0);
+	return 0;
+}
+
+static void destroy_forgets_a_hire_that_failed(void)
+{
+	for (int i = 0; i < 10; i++)
+		thread_join(thread_start(destroy_while_a_hire_waits, NULL));
+	EVENTUALLY(!count_test_workers());
 }
 
 static void failed_creation_leaks_nothing(void)
@@ -276,6 +313,7 @@ const struct contract pressure_contracts[] = {
 #endif
 	CONTRACT_IN("reclaim", failed_creation_leaks_nothing),
 	CONTRACT_IN("reclaim", reclaim_pool_finishes_without_memory_or_threads),
+	CONTRACT_IN("reclaim", destroy_forgets_a_hire_that_failed),
 	CONTRACT_IN("misuse", reclaim_pool_waits_for_another_kind),
 	CONTRACT_IN("misuse", reclaiming_task_waits_for_another_kind),
 	{}

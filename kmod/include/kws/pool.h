@@ -137,7 +137,7 @@ unsigned int kws_pool_max_workers(const struct kws_pool *pool);
  * @cpu: the CPU whose workers to add up, or -1 for all.
  * @stats: receives the sums.
  *
- * Context: Sleeps.
+ * Context: Sleeps, and may wait for a task that allocates memory.
  */
 void kws_pool_stats(struct kws_pool *pool, int cpu, struct kws_stats *stats);
 
