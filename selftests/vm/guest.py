@@ -93,6 +93,13 @@ def _one_cpu_first(options: Sequence[str], cpus: int) -> list[str]:
             f"KWS_CPUS={online}"]
 
 
+def _clock_rate() -> list[str]:
+    """A guest's time stamp counter is an x86 host's, which does two BogoMIPS for each MHz. On a
+    busy host the guest's own measurement can be wrong tenfold, and so can every time-out in it."""
+    rate = re.search(r"^bogomips\s*: (.+)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    return [f"tsc_early_khz={round(float(rate[1]) * 500)}"] if rate else []
+
+
 def _qemu(kernel: Kernel, initramfs: Path, cpus: int, megabytes: int, ports: list[int],
           options: Sequence[str]) -> list[host.Arg]:
     if kernel.arch == "arm64":
@@ -103,7 +110,7 @@ def _qemu(kernel: Kernel, initramfs: Path, cpus: int, megabytes: int, ports: lis
         machine = ["qemu-system-x86_64", "-device", "isa-serial,chardev=output,index=1",
                    *(["-accel", "kvm", "-cpu", "host"] if accelerator() == "kvm" else
                      ["-accel", "tcg,thread=multi", "-cpu", "max"])]
-        options = ["console=ttyS0", "no_timer_check", "tsc=reliable", *options]
+        options = ["console=ttyS0", "no_timer_check", "tsc=reliable", *_clock_rate(), *options]
         if not kernel.built_here and accelerator() != "kvm":
             options = _one_cpu_first(options, cpus)
     return [*machine, "-nodefaults", "-display", "none", "-nic", "none", "-no-reboot",

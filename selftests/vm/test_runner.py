@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """The runner's verdicts: whatever is not plainly a pass must fail."""
 
+import re
 import unittest
+from pathlib import Path
 
 import guest
 import kernel_log
@@ -72,6 +74,14 @@ class Guest(unittest.TestCase):
         outcome = guest.run(kernels.default(), "runner-false", "echo here; false", {}, 300)
         self.assertEqual(outcome.output, "here\n")
         self.assertIn("the success token did not arrive", outcome.problems)
+
+    def test_clock_rate_is_the_hosts(self):
+        outcome = guest.run(kernels.default(), "runner-clock", "cat /proc/cpuinfo", {}, 300, 1)
+        theirs, ours = (re.findall(r"(?m)^bogomips\s*: (.+)$", text)
+                        for text in (outcome.output, Path("/proc/cpuinfo").read_text()))
+        self.assertTrue(theirs)
+        # Only an x86 host has the line.
+        self.assertAlmostEqual(float(theirs[0]), float((ours or theirs)[0]), delta=0.05)
 
     def test_hang(self):
         outcome = guest.run(kernels.default(), "runner-hang", "sleep 1000", {}, 2)
