@@ -8,15 +8,6 @@
 # shellcheck source=selftests/wq_lib.sh
 . ./wq_lib.sh
 
-# The kernel patches its packet path for the first and the last socket of ping and of WireGuard, and
-# QEMU 7.2 can leave a busy CPU with the patch's breakpoint. So one of each stays open.
-hold_static_keys() {
-	/ref/ip link set lo up
-	/ref/ip link add keeper up type wireguard
-	/ref/ping -q -i 3600 127.0.0.1 >/dev/null 2>&1 &
-	pinger=$!
-}
-
 netns_sh_passes() {
 	use converted wireguard
 	hold_static_keys
@@ -24,7 +15,7 @@ netns_sh_passes() {
 	# It sleeps by reading its standard input, so that must stay open.
 	mkfifo /tmp/silence
 	foreign /kws/netns.sh <>/tmp/silence
-	kill $pinger
+	release_static_keys
 	kws_ran '^wg-crypt-' 1000
 	kws_ran '^wg-kex-' 10
 }

@@ -82,7 +82,8 @@ def check_try() -> ktap.Tally:
         (with_line("delayed_work_timer_fn(NULL);"), "", False,
          "does not build with kws: .*delayed_work_timer_fn"),
         (PLAIN, "false\n", False, "The script failed on the converted build"),
-        (PLAIN, "true\r\n", False, "has CRLF line ends"),
+        (PLAIN, "true\r\n", False, "has CR or CRLF line ends"),
+        (PLAIN, "#!/bin/sh\rfalse\r", False, "has CR or CRLF line ends"),
     ]
     tally = ktap.Tally()
     with tempfile.TemporaryDirectory(prefix="kws-") as scratch:

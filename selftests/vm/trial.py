@@ -47,8 +47,8 @@ def _script() -> dict[str, Path]:
     path = Path(given).expanduser()
     if not path.is_file() or not os.access(path, os.R_OK):
         raise host.Failure(f"cannot read the script {given}")
-    if b"\r\n" in path.read_bytes():
-        raise host.Failure(f"{given} has CRLF line ends, which the guest's shell cannot read")
+    if b"\r" in path.read_bytes():
+        raise host.Failure(f"{given} has CR or CRLF line ends, which the guest's shell cannot read")
     return {"try/run": path}
 
 

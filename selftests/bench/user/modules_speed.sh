@@ -76,13 +76,13 @@ measure_btrfs() {
 
 # A sample's items are KiB for the stream, and round trips for the pings.
 measure_wireguard() {
+	hold_static_keys
 	for side in 1 2; do
 		/ref/ip netns add side$side
 		/ref/ip link add wg$side type wireguard
 		/ref/ip link set wg$side netns side$side
 		/ref/wg genkey >/tmp/key$side 2>/dev/null
 	done
-	/ref/ip link set lo up
 	for side in 1 2; do
 		other=$((3 - side))
 		/ref/ip netns exec side$side /ref/wg set wg$side private-key /tmp/key$side \
@@ -92,12 +92,13 @@ measure_wireguard() {
 		/ref/ip -n side$side link set wg$side up
 	done
 	/ref/ip netns exec side2 /ref/iperf3 --server --one-off >/dev/null &
+	server=$!
 	/ref/ip netns exec side1 /ref/ping -qc 3 -i 0.5 10.0.0.2 >/dev/null
 
 	sh /tmp/clock
 	/ref/ip netns exec side1 /ref/iperf3 --client 10.0.0.2 --time 2 --json >/tmp/results
 	sh /tmp/clock
-	wait
+	wait $server
 	/ref/jq -r --argjson busy "$(busy_cpus)" --arg build "$build" '.end.sum_received |
 		(.seconds * 1e9) as $ns | ["", "module: wireguard, a KiB of TCP", $build,
 		(.bytes / 1024 | floor), ($ns | floor), ($busy * $ns | floor), 0, 0, 0, 0, 0] | @tsv' \
@@ -114,6 +115,7 @@ measure_wireguard() {
 		/ref/ip -n side$side link del wg$side
 		/ref/ip netns del side$side
 	done
+	release_static_keys
 }
 
 rounds=$1
