@@ -57,7 +57,7 @@ hold_static_keys() {
 }
 
 release_static_keys() {
-	kill $pinger
+	kill "$pinger"
 	/ref/ip link del keeper
 }
 
