@@ -9,7 +9,6 @@
 #include <linux/kthread.h>
 
 #include "queue.h"
-#include "runner.h"
 #include "table.h"
 #include "tray.h"
 
@@ -24,9 +23,17 @@ static bool kws_wq_freezable(const struct kws_wq_queue *queue)
 	return kws_wq_served(queue) && (queue->flags & WQ_FREEZABLE);
 }
 
+/* Any context. True from before the kernel freezes the real queue until just before it thaws it. */
+bool kws_wq_real_freezing(const struct kws_wq_queue *queue)
+{
+	return (queue->flags & WQ_FREEZABLE) && freezing(kws_wq_freezer_task);
+}
+
 /* Returns true if the queue has no runner, and can get none. */
 static bool kws_wq_try_freeze(struct kws_wq_queue *queue)
 {
+	bool late;
+
 	if (!kws_wq_freezing)
 		kws_wq_trays_freeze(queue, true);
 	if (!kws_wq_no_runners(queue))
@@ -35,8 +42,11 @@ static bool kws_wq_try_freeze(struct kws_wq_queue *queue)
 	kws_wq_trays_freeze(queue, false);
 	if (!kws_wq_no_runners(queue))
 		return false;
-	kws_wq_rescue_recall(queue);
-	return true;
+	/* Such a rescue may be frozen in the real queue. A suspend had better fail than hang on it. */
+	raw_spin_lock_irq(&queue->lock);
+	late = queue->rescue && queue->rescue_late;
+	raw_spin_unlock_irq(&queue->lock);
+	return !late;
 }
 
 /* Returns true if every freezable queue is frozen. With @blame, logs those that are not. */

@@ -16,17 +16,17 @@ static int __init kws_wq_init(void)
 	err = kws_wq_depend_init();
 	if (err)
 		goto exit_buckets;
-	err = kws_wq_pools_init();
-	if (err)
-		goto exit_depend;
 	err = kws_wq_freezer_init();
 	if (err)
-		goto exit_pools;
+		goto exit_depend;
+	err = kws_wq_pools_init();
+	if (err)
+		goto exit_freezer;
 	kws_wq_debugfs_init();
 	return 0;
 
-exit_pools:
-	kws_wq_pools_exit();
+exit_freezer:
+	kws_wq_freezer_exit();
 exit_depend:
 	kws_wq_depend_exit();
 exit_buckets:
@@ -39,8 +39,8 @@ fs_initcall_sync(kws_wq_init);
 static void __exit kws_wq_exit(void)
 {
 	kws_wq_debugfs_exit();
-	kws_wq_freezer_exit();
 	kws_wq_pools_exit();
+	kws_wq_freezer_exit();
 	kws_wq_depend_exit();
 	kws_wq_buckets_exit();
 }

@@ -10,6 +10,7 @@ void kws_wq_quiesce(struct kws_wq_queue *queue, bool real);
 
 /* freeze.c */
 extern bool kws_wq_freezing;	/* kws_wq_table_lock */
+bool kws_wq_real_freezing(const struct kws_wq_queue *queue);
 int kws_wq_freezer_init(void);
 void kws_wq_freezer_exit(void);
 

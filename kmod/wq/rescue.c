@@ -12,6 +12,7 @@
 #include <linux/slab.h>
 
 #include "data.h"
+#include "queue.h"
 #include "runner.h"
 
 /* A runner that one tick finds posted may be new. */
@@ -113,18 +114,27 @@ static bool kws_wq_rescue_queue(struct kws_wq_queue *queue, struct kws_wq_rescue
 	    WORK_STRUCT_PENDING)
 		return false;
 	queue->rescue = rescue;
+	/* If the real queue was frozen, see why. Pairs with the locks in freeze_workqueues_begin(). */
+	smp_rmb();
+	queue->rescue_late = kws_wq_real_freezing(queue);
 	WRITE_ONCE(queue->rescues, queue->rescues + 1);
 	return true;
 }
 
-/* Each rescue may sleep in a callback, so the reserve is kept for when memory is short. */
+/*
+ * Each rescue may sleep in a callback, so the reserve is kept for when memory is short.
+ *
+ * A frozen queue gets none. It would hold up a flush from a driver's suspend hook until the thaw,
+ * which waits for that hook. Nor can it be cancelled: since Linux 6.9, an unbound queue whose last
+ * item was cancelled while it was frozen does not start the next one from that CPU.
+ */
 static void kws_wq_rescue_send(struct kws_wq_queue *queue)
 {
 	struct kws_wq_rescue *fresh = kmalloc(sizeof(*fresh), GFP_NOWAIT | __GFP_NOWARN);
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(&queue->lock, flags);
-	if (!queue->rescue && !queue->real_drainers) {
+	if (!queue->rescue && !queue->real_drainers && !kws_wq_real_freezing(queue)) {
 		if (!fresh && !queue->reserve_used)
 			queue->reserve_used = kws_wq_rescue_queue(queue, &queue->reserve);
 		else if (fresh && kws_wq_rescue_queue(queue, fresh))
@@ -132,22 +142,6 @@ static void kws_wq_rescue_send(struct kws_wq_queue *queue)
 	}
 	raw_spin_unlock_irqrestore(&queue->lock, flags);
 	kfree(fresh);
-}
-
-/*
- * The queue is frozen and has no runner. A rescue that was queued after the real queue froze would
- * hold up a flush from a driver's suspend hook until the thaw, which waits for that hook. Sleeps.
- */
-void kws_wq_rescue_recall(struct kws_wq_queue *queue)
-{
-	struct kws_wq_rescue *rescue = NULL;
-
-	timer_delete_sync(&queue->timer);
-	raw_spin_lock_irq(&queue->lock);
-	if (queue->rescue && cancel_work(&queue->rescue->work))
-		swap(rescue, queue->rescue);
-	raw_spin_unlock_irq(&queue->lock);
-	kws_wq_rescue_free(queue, rescue);
 }
 
 void kws_wq_rescue_tick(struct timer_list *timer)

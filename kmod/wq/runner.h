@@ -10,6 +10,5 @@ void kws_wq_run_batch(struct kws_wq_tray *tray, unsigned int index, const unsign
 
 /* rescue.c */
 void kws_wq_rescue_tick(struct timer_list *timer);
-void kws_wq_rescue_recall(struct kws_wq_queue *queue);
 
 #endif /* KWS_WQ_RUNNER_H */

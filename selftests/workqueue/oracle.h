@@ -53,6 +53,7 @@ const struct contract __PASTE(BUILD, _contracts)[] = {
 	ORACLE_IN("freezer", freezable_queue_rests_while_frozen),
 	ORACLE_IN("freezer", items_within_max_active_finish_before_the_freeze),
 	ORACLE_IN("freezer", suspend_waits_for_a_running_item),
+	ORACLE_IN("freezer", queue_that_froze_without_a_thread_works_afterwards),
 #endif
 	ORACLE_IN("reclaim", stacked_reclaim_queues_need_no_thread_and_no_memory),
 	{}

@@ -29,6 +29,7 @@ static void items_outlast_their_cpu(void)
 static struct winter {
 	struct workqueue_struct *wq, *awake;
 	struct item *blockers, *backlog, *late;
+	unsigned long rest_at;
 	bool watched;
 } winter;
 
@@ -137,6 +138,52 @@ static void suspend_waits_for_a_running_item(void)
 	CHECK_EQ(pm_suspend(PM_SUSPEND_TO_IDLE), 0);
 	CHECK(FINISHED(item) && item->value);
 	destroy_workqueue(wq);
+}
+
+/* So many of these compute that the pool has no thread for another queue when the freezer comes. */
+static void spin_into_the_freeze(struct item *item)
+{
+	SPIN_UNTIL(static_key_enabled(&freezer_active) || READ_ONCE(winter.rest_at));
+	cmpxchg(&winter.rest_at, 0, (jiffies + 2 * HZ) | 1);
+	SPIN_UNTIL(time_is_before_jiffies(READ_ONCE(winter.rest_at)));
+}
+
+static void return_until_frozen(struct item *item)
+{
+	unsigned long rest_at = READ_ONCE(winter.rest_at);
+
+	if (!rest_at || time_is_after_jiffies(rest_at))
+		queue_delayed_work_on(1, winter.wq, &item->dwork, 1);
+}
+
+static long queue_unconverted_on_cpu_1(void *arg)
+{
+	struct item *item = arg;
+
+	CHECK_EQ(set_cpus_allowed_ptr(current, cpumask_of(1)), 0);
+	CHECK(plain_queue_work(winter.wq, WORK(item)));
+	return EVENTUALLY(FINISHED(item));
+}
+
+static void queue_that_froze_without_a_thread_works_afterwards(void)
+{
+	struct item *spinners = open_items(20), *items = open_items(2);
+
+	winter = (struct winter){ new_queue(WQ_FREEZABLE, 0), new_queue(0, 0) };
+	CHECK_EQ(write_file("/sys/power/pm_test", "freezer"), 0);
+	for (int i = 0; i < 20; i++) {
+		spinners[i].hook = spin_into_the_freeze;
+		queue_work_on(i % 4, winter.awake, WORK(&spinners[i]));
+	}
+	items[0].hook = return_until_frozen;
+	return_until_frozen(&items[0]);
+	msleep(1000);
+	CHECK_EQ(pm_suspend(PM_SUSPEND_TO_IDLE), 0);
+	destroy_workqueue(winter.awake);
+	if (thread_join(thread_start(queue_unconverted_on_cpu_1, &items[1]))) {
+		cancel_delayed_work_sync(&items[0].dwork);
+		destroy_workqueue(winter.wq);
+	}
 }
 
 #endif /* CONFIG_SUSPEND */
