@@ -45,8 +45,6 @@ void kws_crew_update(struct kws_crew *crew)
 	kws_count_shared(pool, 2);
 }
 
-#define KWS_BUSY	(BIT(KWS_RUNNING) | BIT(KWS_OVERRUN) | BIT(KWS_BLOCKED))
-
 /* The only writer of worker->state. */
 void kws_worker_set_state(struct kws_worker *worker, enum kws_state state)
 {
@@ -98,7 +96,7 @@ bool kws_worker_shift(struct kws_worker *worker, enum kws_state state)
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(&crew->lock, flags);
-	if ((BIT(worker->state) & KWS_BUSY) && worker->state != state) {
+	if (worker->state >= KWS_RUNNING && worker->state != state) {
 		kws_worker_set_state(worker, state);
 		vacant = crew->vacant;
 	}

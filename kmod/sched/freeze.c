@@ -62,20 +62,16 @@ static void kws_freeze(void)
 
 static int kws_freezer(void *unused)
 {
+	/* The freezer and kthread_stop() wake the thread itself. */
+	DECLARE_WAIT_QUEUE_HEAD_ONSTACK(nobody);
+
 	set_freezable();
-	for (;;) {
-		/* Not TASK_FREEZABLE, which would freeze this thread without waking it. */
-		set_current_state(TASK_INTERRUPTIBLE);
-		if (kthread_should_stop())
-			break;
-		if (!freezing(current)) {
-			schedule();
-			continue;
-		}
-		__set_current_state(TASK_RUNNING);
-		kws_freeze();
+	while (!kthread_should_stop()) {
+		/* Not a freezable sleep, which would freeze this thread without waking it. */
+		wait_event_interruptible(nobody, freezing(current) || kthread_should_stop());
+		if (freezing(current))
+			kws_freeze();
 	}
-	__set_current_state(TASK_RUNNING);
 	return 0;
 }
 

@@ -128,9 +128,13 @@ static void kws_worker_stop(struct kws_worker *worker)
 	WRITE_ONCE(worker->task, NULL);
 	crew->past_runtime += kws_runtime(task);
 	/*
-	 * A thread must run to end, and a real-time task may take any one CPU while we wait with our
-	 * locks held. So the thread gets every CPU that the kernel's load balancer serves.
+	 * A thread must run to end, and a real-time task may hold its CPU. Ours is free, and a sleeper
+	 * comes here when it is woken. But ours may be taken too while we wait with our locks held. So
+	 * the load balancer, which moves only normal tasks, then gets all the CPUs that it serves.
 	 */
+	sched_set_normal(task, 0);
+	set_cpus_allowed_ptr(task, cpumask_of(raw_smp_processor_id()));
+	wake_up_process(task);
 	set_cpus_allowed_ptr(task, housekeeping_cpumask(HK_TYPE_DOMAIN));
 	kthread_stop(task);
 

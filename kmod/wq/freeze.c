@@ -32,7 +32,7 @@ bool kws_wq_real_freezing(const struct kws_wq_queue *queue)
 /* Returns true if the queue has no runner, and can get none. */
 static bool kws_wq_try_freeze(struct kws_wq_queue *queue)
 {
-	bool late;
+	bool quiet;
 
 	if (!kws_wq_freezing)
 		kws_wq_trays_freeze(queue, true);
@@ -42,11 +42,11 @@ static bool kws_wq_try_freeze(struct kws_wq_queue *queue)
 	kws_wq_trays_freeze(queue, false);
 	if (!kws_wq_no_runners(queue))
 		return false;
-	/* Such a rescue may be frozen in the real queue. A suspend had better fail than hang on it. */
+	/* A rescue that has not begun may be frozen. A suspend had better fail than hang on it. */
 	raw_spin_lock_irq(&queue->lock);
-	late = queue->rescue && queue->rescue_late;
+	quiet = !queue->rescue;
 	raw_spin_unlock_irq(&queue->lock);
-	return !late;
+	return quiet;
 }
 
 /* Returns true if every freezable queue is frozen. With @blame, logs those that are not. */

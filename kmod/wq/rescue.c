@@ -114,9 +114,6 @@ static bool kws_wq_rescue_queue(struct kws_wq_queue *queue, struct kws_wq_rescue
 	    WORK_STRUCT_PENDING)
 		return false;
 	queue->rescue = rescue;
-	/* If the real queue was frozen, see why. Pairs with the locks in freeze_workqueues_begin(). */
-	smp_rmb();
-	queue->rescue_late = kws_wq_real_freezing(queue);
 	WRITE_ONCE(queue->rescues, queue->rescues + 1);
 	return true;
 }

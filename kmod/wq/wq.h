@@ -142,7 +142,6 @@ struct kws_wq_queue {
 	struct timer_list timer;	/* pending while a runner is posted */
 	unsigned int real_drainers;	/* Q  the real queue would drop a rescue */
 	struct kws_wq_rescue *rescue;	/* Q  the one that is queued and has not begun */
-	bool rescue_late;		/* Q  it raced with the freezing of the real queue */
 	bool reserve_used;		/* Q */
 	unsigned long rescues;		/* Q+ */
 	struct kws_wq_rescue reserve;	/* for when none can be allocated */

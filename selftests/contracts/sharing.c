@@ -336,6 +336,33 @@ static void isolated_cpu_that_is_taken_holds_up_no_destroy(void)
 	thread_join(thread_start(destroy_in_real_time, NULL));
 }
 
+static long destroy_fifo_pool(void *unused)
+{
+	struct kws_pool_attrs attrs = { cpumask_of(1), KWS_POOL_FIFO };
+	struct probe *probe = probes_new(1);
+	struct thread *thread;
+
+	CHECK_EQ(set_cpus_allowed_ptr(current, cpumask_of(0)), 0);
+	hog_new(kws_pool_create("test", &attrs));
+	if (!CHECK(!IS_ERR(hog.pool)))
+		return 0;
+	thread = thread_start(tyrant, (void *)1);
+	EVENTUALLY(atomic_read(&hog.inside));
+	kws_submit(hog.pool, &probe->work);
+	CHECK(kws_cancel_sync(&probe->work));
+	kws_pool_destroy(hog.pool);
+	WRITE_ONCE(hog.stop, true);
+	return thread_join(thread);
+}
+
+static void fifo_worker_on_a_taken_cpu_holds_up_no_destroy(void)
+{
+	/* Whenever the lockup detector's thread has run, the kernel balances real-time tasks. */
+	CHECK_EQ(write_file("/proc/sys/kernel/soft_watchdog", "0"), 0);
+	thread_join(thread_start(destroy_fifo_pool, NULL));
+	CHECK_EQ(write_file("/proc/sys/kernel/soft_watchdog", "1"), 0);
+}
+
 const struct contract sharing_contracts[] = {
 	CONTRACT_IN("quiet", items_run_beside_a_long_loop),
 	CONTRACT_IN("quiet", items_run_beside_a_long_fork_tree),
@@ -345,5 +372,6 @@ const struct contract sharing_contracts[] = {
 	CONTRACT_SPARES(nested_and_slotted_loops_leave_threads_too),
 	CONTRACT_IN("quiet", cpu_that_is_taken_costs_only_that_cpu),
 	CONTRACT_IN("isolated", isolated_cpu_that_is_taken_holds_up_no_destroy),
+	CONTRACT_IN("isolated", fifo_worker_on_a_taken_cpu_holds_up_no_destroy),
 	{}
 };
