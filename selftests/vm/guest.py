@@ -14,7 +14,6 @@ import shutil
 import signal
 import subprocess
 import tempfile
-import threading
 import time
 from pathlib import Path
 from typing import Mapping, Sequence
@@ -26,8 +25,8 @@ from kernels import Kernel
 
 INIT = Path(__file__).parent / "init.sh"
 
-# Set to end every guest, in whichever thread.
-stopping = threading.Event()
+# Ends every guest, in whichever thread. A signal handler sets it, and so can take no lock.
+stopping = False
 
 
 @dataclasses.dataclass
@@ -147,8 +146,9 @@ def _watch(process: "subprocess.Popen[bytes]", output: Path, seconds: int, token
             if time.monotonic() - reported > 30:
                 reported = time.monotonic()
                 host.say(f"  {reported - start:4.0f} s  {lines[-1][:70] if lines else 'running'}")
-            if stopping.wait(0.25):
+            if stopping:
                 raise host.Failure("stopped")
+            time.sleep(0.25)
     finally:
         # User-Mode Linux is several processes.
         with contextlib.suppress(ProcessLookupError):

@@ -29,7 +29,7 @@ COMMANDS = {"demo": demo.main, "test": suite.main, "bench": bench.main, "lint": 
 
 def _stop(number: int, _frame: object) -> None:
     """Guests have sessions of their own, so the signal has not reached them."""
-    guest.stopping.set()
+    guest.stopping = True
     sys.exit(128 + number)
 
 

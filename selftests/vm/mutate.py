@@ -54,7 +54,7 @@ def _test(checkout: Path, boot: str, cases: str,
     command = ["make", "-s", "test", f"ONLY={boot}$", f"CASES={cases}", f"TIME_LIMIT={seconds}"]
     with subprocess.Popen(command, cwd=checkout, env=host.environment(), text=True,
                           stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
-        while not guest.stopping.is_set():
+        while not guest.stopping:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 stdout, stderr = child.communicate(timeout=1)
                 return subprocess.CompletedProcess(command, child.returncode, stdout, stderr)
