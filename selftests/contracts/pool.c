@@ -215,6 +215,17 @@ static void drain_covers_a_submit_that_was_refused(void)
 	thread_join(thread_start(drain_during_stalls, NULL));
 }
 
+static unsigned long failed_steals_after_a_batch(struct kws_pool *pool, struct probe *probes)
+{
+	struct kws_stats stats;
+
+	for (int i = 0; i < 100; i++)
+		kws_submit(pool, &probes[i].work);
+	kws_pool_drain(pool);
+	kws_pool_stats(pool, -1, &stats);
+	return stats.failed_steals;
+}
+
 static void counters_add_up(void)
 {
 	struct kws_pool *pool = test_pool();
@@ -233,7 +244,9 @@ static void counters_add_up(void)
 	}
 	CHECK_EQ(all.run, 1000);
 	CHECK_EQ(run, 1000);
-	CHECK(all.wakes && all.failed_steals);
+	CHECK(all.wakes);
+	/* A worker whose CPU is wanted goes idle without a search. */
+	EVENTUALLY(failed_steals_after_a_batch(pool, probes));
 	CHECK_EQ(kws_pool_concurrency(pool), num_online_cpus());
 }
 

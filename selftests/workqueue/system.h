@@ -93,7 +93,10 @@ static long await_the_backlog(void *backlog)
 	return 0;
 }
 
-/* Keeps the CPU, on a pool that makes a spare for that only now and then. */
+/*
+ * Keeps the CPU, on a pool that makes a spare for that only now and then. Without WQ_CPU_INTENSIVE
+ * it would hold up the suspend's own items on a per-CPU pool of Linux 6.1.
+ */
 static void spin_until_frozen(struct item *item)
 {
 	SPIN_UNTIL(static_key_enabled(&freezer_active));
@@ -102,7 +105,7 @@ static void spin_until_frozen(struct item *item)
 
 static void items_within_max_active_finish_before_the_freeze(void)
 {
-	struct workqueue_struct *wq = new_queue(WQ_FREEZABLE, 0);
+	struct workqueue_struct *wq = new_queue(WQ_FREEZABLE | WQ_CPU_INTENSIVE, 0);
 	struct item *backlog = open_items(40);
 	struct thread *waiter;
 
@@ -169,7 +172,8 @@ static void queue_that_froze_without_a_thread_works_afterwards(void)
 {
 	struct item *spinners = open_items(20), *items = open_items(2);
 
-	winter = (struct winter){ new_queue(WQ_FREEZABLE, 0), new_queue(0, 0) };
+	winter = (struct winter){ new_queue(WQ_FREEZABLE | WQ_CPU_INTENSIVE, 0),
+				  new_queue(WQ_CPU_INTENSIVE, 0) };
 	CHECK_EQ(write_file("/sys/power/pm_test", "freezer"), 0);
 	for (int i = 0; i < 20; i++) {
 		spinners[i].hook = spin_into_the_freeze;
