@@ -11,7 +11,6 @@
 #include <linux/kthread.h>
 #include <linux/moduleparam.h>
 #include <linux/random.h>
-#include <linux/sched/isolation.h>
 
 #include "callback.h"
 #include "control.h"
@@ -130,12 +129,12 @@ static void kws_worker_stop(struct kws_worker *worker)
 	/*
 	 * A thread must run to end, and a real-time task may hold its CPU. Ours is free, and a sleeper
 	 * comes here when it is woken. But ours may be taken too while we wait with our locks held. So
-	 * the load balancer, which moves only normal tasks, then gets all the CPUs that it serves.
+	 * the mask is widened for the load balancer, which moves only normal tasks among its own CPUs.
 	 */
 	sched_set_normal(task, 0);
 	set_cpus_allowed_ptr(task, cpumask_of(raw_smp_processor_id()));
 	wake_up_process(task);
-	set_cpus_allowed_ptr(task, housekeeping_cpumask(HK_TYPE_DOMAIN));
+	set_cpus_allowed_ptr(task, cpu_online_mask);
 	kthread_stop(task);
 
 	/* A thread that was woken and never got its CPU ends without having gone idle. */

@@ -35,15 +35,13 @@ static int kws_wq_take_over(struct kws_wq_tray *tray)
 /* Without the queue's lock. */
 static void kws_wq_rescue_free(struct kws_wq_queue *queue, struct kws_wq_rescue *rescue)
 {
-	unsigned long flags;
-
 	if (rescue != &queue->reserve) {
 		kfree(rescue);
 		return;
 	}
-	raw_spin_lock_irqsave(&queue->lock, flags);
+	raw_spin_lock_irq(&queue->lock);
 	queue->reserve_used = false;
-	raw_spin_unlock_irqrestore(&queue->lock, flags);
+	raw_spin_unlock_irq(&queue->lock);
 }
 
 /*
@@ -110,8 +108,7 @@ static bool kws_wq_rescue_queue(struct kws_wq_queue *queue, struct kws_wq_rescue
 	kws_wq_rescue_init(rescue, queue);
 	queue_work_on(kws_wq_rescue_cpu(queue), queue->real, &rescue->work);
 	/* If unconverted code is draining the queue, the kernel has warned and dropped the item. */
-	if ((kws_wq_data(&rescue->work) & (WORK_STRUCT_PENDING | WORK_STRUCT_PWQ)) ==
-	    WORK_STRUCT_PENDING)
+	if (kws_wq_data_new(kws_wq_data(&rescue->work)))
 		return false;
 	queue->rescue = rescue;
 	WRITE_ONCE(queue->rescues, queue->rescues + 1);
@@ -122,7 +119,7 @@ static bool kws_wq_rescue_queue(struct kws_wq_queue *queue, struct kws_wq_rescue
  * Each rescue may sleep in a callback, so the reserve is kept for when memory is short.
  *
  * A frozen queue gets none. It would hold up a flush from a driver's suspend hook until the thaw,
- * which waits for that hook. Nor can it be cancelled: since Linux 6.9, an unbound queue whose last
+ * which waits for that hook. Nor can it be cancelled: in Linux 6.12, an unbound queue whose last
  * item was cancelled while it was frozen does not start the next one from that CPU.
  */
 static void kws_wq_rescue_send(struct kws_wq_queue *queue)
