@@ -44,6 +44,7 @@ extern const struct contract kernel_unbound_contracts[], kernel_percpu_contracts
 /* plain.c, which is never converted. */
 bool plain_queue_work(struct workqueue_struct *wq, struct work_struct *work);
 struct workqueue_struct *plain_alloc(unsigned int flags, int max_active);
+long plain_drain(void *wq);
 void plain_destroy(struct workqueue_struct *wq);
 void pin_to(int cpu);
 int count_threads(void);

@@ -22,6 +22,12 @@ struct workqueue_struct *plain_alloc(unsigned int flags, int max_active)
 	return alloc_workqueue("plain", flags, max_active);
 }
 
+long plain_drain(void *wq)
+{
+	drain_workqueue(wq);
+	return 0;
+}
+
 void plain_destroy(struct workqueue_struct *wq)
 {
 	destroy_workqueue(wq);
