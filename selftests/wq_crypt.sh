@@ -76,10 +76,14 @@ swap_works_under_pressure() {
 	mkswap /dev/mapper/crypt
 	swapon /dev/mapper/crypt
 	free=$(awk '$1 == "MemAvailable:" { print $2 }' /proc/meminfo)
-	# All memory and 32 MiB more, written and then checked. The pages of tmpfs go to swap.
-	mount -t tmpfs -o size=2G none /mnt
-	fio_verify --name=big --filename=/mnt/big --size=$((free / 1024 + 32))M --fallocate=none \
+	# All memory and 24 MiB more. Reading back in order can send every page through swap, so most
+	# of it is ballast in ramfs, which cannot go there.
+	mount -t ramfs none /mnt
+	dd if=/dev/zero of=/mnt/ballast bs=1M count=$((free / 1024 - 48))
+	mount -t tmpfs none /mnt
+	fio_verify --name=big --filename=/mnt/big --size=72M --fallocate=none \
 		--rw=write --bsrange=1M-1M --verify=xxhash --verify_interval=4k
+	umount /mnt
 	umount /mnt
 	swapoff /dev/mapper/crypt
 	dm_close crypt
