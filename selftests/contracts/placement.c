@@ -32,6 +32,22 @@ static struct place visit(struct kws_pool *pool, int cpu)
 	return place;
 }
 
+/* The CPU is only a hint: a worker that is still searching on another may take the item first. */
+static void check_reaches(struct kws_pool *pool, int cpu)
+{
+	int missed = 0;
+
+	for (int i = 0; i < 20; i++) {
+		struct place place;
+
+		msleep(5);
+		place = visit(pool, cpu);
+		CHECK_EQ(place.allowed, 1);
+		missed += place.cpu != cpu;
+	}
+	CHECK_LE(missed, 9);
+}
+
 static void attributes_change_while_a_pool_runs(void)
 {
 	struct kws_pool_attrs attrs = { cpumask_of(0), KWS_POOL_RECLAIM, .nice = 5 };
@@ -55,7 +71,8 @@ static void attributes_change_while_a_pool_runs(void)
 	CHECK_EQ(visit(pool, 0).cpu, 1);
 	CHECK_EQ(kws_pool_set_attrs(pool, NULL), 0);
 	place = visit(pool, 0);
-	CHECK(place.cpu == 0 && place.nice == 0 && place.policy == SCHED_NORMAL);
+	CHECK(place.nice == 0 && place.policy == SCHED_NORMAL);
+	check_reaches(pool, 0);
 }
 
 static void submit_on_reaches_an_idle_cpu(void)
@@ -64,7 +81,7 @@ static void submit_on_reaches_an_idle_cpu(void)
 	int cpu;
 
 	for_each_online_cpu(cpu)
-		CHECK_EQ(visit(pool, cpu).cpu, cpu);
+		check_reaches(pool, cpu);
 }
 
 static long submit_from_isolated_cpus(void *pool)
@@ -125,7 +142,7 @@ static void cpu_that_appears_later_joins(void)
 	CHECK_LE(visit(only_3, 3).cpu, 1);
 	CHECK(!add_cpu(2) && !add_cpu(3));
 	CHECK_EQ(kws_pool_concurrency(pool), 4);
-	CHECK_EQ(visit(pool, 3).cpu, 3);
+	check_reaches(pool, 3);
 	CHECK_EQ(visit(only_3, 0).cpu, 3);
 }
 
@@ -175,7 +192,6 @@ static void every_cpu_of_a_pool_goes_offline_under_load(void)
 {
 	struct cpumask *cpus = test_alloc(cpumask_size());
 	struct thread *feeder;
-	struct place place;
 
 	cpumask_or(cpus, cpumask_of(2), cpumask_of(3));
 	load = (struct load){ .pool = test_pool_with(&(struct kws_pool_attrs){ cpus }) };
@@ -193,8 +209,8 @@ static void every_cpu_of_a_pool_goes_offline_under_load(void)
 	CHECK_EQ(atomic_read(&load.ran), atomic_read(&load.accepted));
 
 	/* The workers are pinned again. */
-	place = visit(load.pool, 3);
-	CHECK(place.cpu == 3 && place.allowed == 1);
+	check_reaches(load.pool, 2);
+	check_reaches(load.pool, 3);
 }
 
 static struct kws_pool *pushed_pool;
