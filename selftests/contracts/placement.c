@@ -40,7 +40,7 @@ static void check_reaches(struct kws_pool *pool, int cpu)
 	for (int i = 0; i < 20; i++) {
 		struct place place;
 
-		msleep(5);
+		usleep_range(5000, 10000);
 		place = visit(pool, cpu);
 		CHECK_EQ(place.allowed, 1);
 		missed += place.cpu != cpu;
