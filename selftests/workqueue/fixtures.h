@@ -146,6 +146,12 @@ static inline long flush_queue(void *wq)
 	return 0;
 }
 
+static inline long drain_queue(void *wq)
+{
+	drain_workqueue(wq);
+	return 0;
+}
+
 static inline struct thread *blocked_thread(long (*fn)(void *arg), void *arg)
 {
 	struct thread *thread = thread_start(fn, arg);

@@ -82,12 +82,6 @@ static void reclaiming_task_flushes_another_kind(void)
 	destroy_workqueue(wq);
 }
 
-static long drain_queue(void *wq)
-{
-	drain_workqueue(wq);
-	return 0;
-}
-
 static void stranger_adds_to_a_draining_queue(void)
 {
 	struct workqueue_struct *wq = new_queue(0, 0);

@@ -280,12 +280,6 @@ static void high_priority_holds(void)
 	}
 }
 
-static long drain_queue(void *wq)
-{
-	drain_workqueue(wq);
-	return 0;
-}
-
 static void unconverted_code_may_share_a_handle(void)
 {
 	typeof(flush_queue) *waits[] = { flush_queue, drain_queue, flush_item, cancel_item };
