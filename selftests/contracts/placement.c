@@ -9,6 +9,7 @@
 
 struct place {
 	struct kws_work work;
+	struct task_struct *task;
 	int cpu, nice, policy, allowed;
 };
 
@@ -16,6 +17,7 @@ static void place_run(struct kws_work *work)
 {
 	struct place *place = container_of(work, struct place, work);
 
+	place->task = current;
 	place->cpu = raw_smp_processor_id();
 	place->nice = task_nice(current);
 	place->policy = current->policy;
@@ -352,8 +354,15 @@ static long visit_as_cpu_3_begins_to_go(void *pool)
 
 static void worker_is_not_bound_to_a_cpu_that_is_going(void)
 {
-	struct kws_pool *pool = test_pool_with(&(struct kws_pool_attrs){ cpumask_of(3) });
+	struct kws_pool *pool =
+		test_pool_with(&(struct kws_pool_attrs){ cpumask_of(3), .max_workers = 1 });
+	struct task_struct *worker = visit(pool, 3).task;
 
+	/*
+	 * The kernel picks another CPU only for a thread that has left the runqueue, and from 6.12 on
+	 * a sleeper may linger there. It would wait behind the holder, as the CPU's kworkers do.
+	 */
+	EVENTUALLY(!READ_ONCE(worker->on_rq));
 	CHECK_EQ(thread_join(thread_start(visit_as_cpu_3_begins_to_go, pool)), 0);
 }
 
