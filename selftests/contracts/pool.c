@@ -143,7 +143,7 @@ static void pools_of_one_name_get_the_first_free_suffix(void)
 		kws_pool_destroy(pools[i]);
 }
 
-#define STALLED	50000
+#define STALLED	2000
 
 /* An interrupt stalls a submitter on CPU 1, at times between an item's claim and its queueing. */
 static struct stall {
@@ -151,7 +151,9 @@ static struct stall {
 	struct kws_work *works;
 	struct hrtimer timer;
 	int at;
-	bool on;
+	int met;	/* drains that began during a stall, which takes both CPUs at once */
+	bool on;	/* until the drain has ended */
+	bool in_interrupt;
 } stall;
 
 static void do_nothing(struct kws_work *work)
@@ -161,26 +163,35 @@ static void do_nothing(struct kws_work *work)
 static enum hrtimer_restart stall_submitter(struct hrtimer *timer)
 {
 	if (!READ_ONCE(stall.on) && kws_work_pending(&stall.works[READ_ONCE(stall.at)])) {
+		WRITE_ONCE(stall.in_interrupt, true);
 		smp_store_release(&stall.on, true); /* Pairs with the acquire below. */
 		for (int i = 0; i < 300 && READ_ONCE(stall.on); i++)
 			udelay(10);
+		WRITE_ONCE(stall.in_interrupt, false);
 	}
 	hrtimer_set_expires(timer, ktime_add_us(ktime_get(), 200));
 	return HRTIMER_RESTART;
 }
 
-static long submit_with_stalls(void *unused)
+static void submit_each_once(void)
 {
-	set_cpus_allowed_ptr(current, cpumask_of(1));
-	kws_hrtimer_setup(&stall.timer, stall_submitter, HRTIMER_MODE_REL_PINNED_HARD);
 	hrtimer_start(&stall.timer, 0, HRTIMER_MODE_REL_PINNED_HARD);
-	for (int i = 0; i < ROUNDS(STALLED); i++) {
+	for (int i = 0; i < STALLED; i++) {
 		/* So that the drain can end. */
 		SPIN_UNTIL(!READ_ONCE(stall.on));
 		WRITE_ONCE(stall.at, i);
 		kws_submit(stall.pool, &stall.works[i]);
 	}
 	hrtimer_cancel(&stall.timer);
+	SPIN_UNTIL(!READ_ONCE(stall.on));
+	kws_pool_drain(stall.pool);
+}
+
+static long submit_with_stalls(void *unused)
+{
+	set_cpus_allowed_ptr(current, cpumask_of(1));
+	kws_hrtimer_setup(&stall.timer, stall_submitter, HRTIMER_MODE_REL_PINNED_HARD);
+	__EVENTUALLY(READ_ONCE(stall.met) >= ROUNDS(50), submit_each_once());
 	return 0;
 }
 
@@ -197,6 +208,7 @@ static long drain_during_stalls(void *unused)
 
 			/* A submit would be refused now. */
 			if (kws_work_pending(work)) {
+				WRITE_ONCE(stall.met, stall.met + READ_ONCE(stall.in_interrupt));
 				kws_pool_drain(stall.pool);
 				CHECK(!kws_work_pending(work));
 			}
