@@ -151,9 +151,8 @@ static struct stall {
 	struct kws_work *works;
 	struct hrtimer timer;
 	int at;
-	int met;	/* drains that began during a stall, which takes both CPUs at once */
-	bool on;	/* until the drain has ended */
-	bool in_interrupt;
+	int left;	/* stalls that a drain has yet to meet */
+	bool on, draining;
 } stall;
 
 static void do_nothing(struct kws_work *work)
@@ -163,11 +162,13 @@ static void do_nothing(struct kws_work *work)
 static enum hrtimer_restart stall_submitter(struct hrtimer *timer)
 {
 	if (!READ_ONCE(stall.on) && kws_work_pending(&stall.works[READ_ONCE(stall.at)])) {
-		WRITE_ONCE(stall.in_interrupt, true);
 		smp_store_release(&stall.on, true); /* Pairs with the acquire below. */
+		/* A busy host may not be running CPU 0, which may also be waiting for this CPU. */
+		for (int i = 0; i < 10000 && READ_ONCE(stall.on) && !READ_ONCE(stall.draining); i++)
+			udelay(10);
+		WRITE_ONCE(stall.left, stall.left - READ_ONCE(stall.draining));
 		for (int i = 0; i < 300 && READ_ONCE(stall.on); i++)
 			udelay(10);
-		WRITE_ONCE(stall.in_interrupt, false);
 	}
 	hrtimer_set_expires(timer, ktime_add_us(ktime_get(), 200));
 	return HRTIMER_RESTART;
@@ -176,7 +177,7 @@ static enum hrtimer_restart stall_submitter(struct hrtimer *timer)
 static void submit_each_once(void)
 {
 	hrtimer_start(&stall.timer, 0, HRTIMER_MODE_REL_PINNED_HARD);
-	for (int i = 0; i < STALLED; i++) {
+	for (int i = 0; i < STALLED && READ_ONCE(stall.left) > 0; i++) {
 		/* So that the drain can end. */
 		SPIN_UNTIL(!READ_ONCE(stall.on));
 		WRITE_ONCE(stall.at, i);
@@ -191,7 +192,8 @@ static long submit_with_stalls(void *unused)
 {
 	set_cpus_allowed_ptr(current, cpumask_of(1));
 	kws_hrtimer_setup(&stall.timer, stall_submitter, HRTIMER_MODE_REL_PINNED_HARD);
-	__EVENTUALLY(READ_ONCE(stall.met) >= ROUNDS(50), submit_each_once());
+	while (READ_ONCE(stall.left) > 0)
+		submit_each_once();
 	return 0;
 }
 
@@ -208,8 +210,9 @@ static long drain_during_stalls(void *unused)
 
 			/* A submit would be refused now. */
 			if (kws_work_pending(work)) {
-				WRITE_ONCE(stall.met, stall.met + READ_ONCE(stall.in_interrupt));
+				WRITE_ONCE(stall.draining, true);
 				kws_pool_drain(stall.pool);
+				WRITE_ONCE(stall.draining, false);
 				CHECK(!kws_work_pending(work));
 			}
 			WRITE_ONCE(stall.on, false);
@@ -222,6 +225,7 @@ static long drain_during_stalls(void *unused)
 static void drain_covers_a_submit_that_was_refused(void)
 {
 	stall = (struct stall){ test_solo_pool(), test_alloc(STALLED * sizeof(*stall.works)) };
+	stall.left = ROUNDS(50);
 	for (int i = 0; i < STALLED; i++)
 		kws_work_init(&stall.works[i], do_nothing);
 	thread_join(thread_start(drain_during_stalls, NULL));
