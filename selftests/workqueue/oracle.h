@@ -39,6 +39,7 @@ const struct contract __PASTE(BUILD, _contracts)[] = {
 	ORACLE(items_that_queue_themselves_starve_nothing),
 	ORACLE(drain_and_destroy_wait_for_chains),
 	ORACLE(max_active_is_a_limit_and_a_promise),
+	ORACLE(lowered_max_active_holds_after_a_short_item),
 	ORACLE(max_active_is_per_cpu_unless_unbound),
 	ORACLE(oldest_item_always_has_a_thread),
 	ORACLE(full_queues_starve_no_other),

@@ -183,6 +183,30 @@ static void max_active_is_a_limit_and_a_promise(void)
 	destroy_workqueue(wq);
 }
 
+static void lower_max_active(struct item *item)
+{
+	workqueue_set_max_active(item->wq, 1);
+}
+
+/* A short callback does not end its batch, unless a tick falls into it. */
+static void lowered_max_active_holds_after_a_short_item(void)
+{
+	for (int i = 0; i < 3; i++) {
+		struct workqueue_struct *wq = new_queue(0, 2);
+		struct item *blockers = occupy_queue(wq, 2), *items = open_items(2);
+
+		items->hook = lower_max_active;
+		items->wq = wq;
+		queue_work_on(0, wq, WORK(&items[0]));
+		queue_work_on(0, wq, WORK(&items[1]));
+		let_through(blockers, 1);
+		check_started(items, 2, 1);
+		let_through(blockers, 2);
+		destroy_workqueue(wq);
+		CHECK_EQ(FINISHED(&items[1]), 1);
+	}
+}
+
 static void max_active_is_per_cpu_unless_unbound(void)
 {
 	struct workqueue_struct *wq = new_queue(0, 2);
