@@ -105,13 +105,18 @@ static void many_queue_flushes_overlap(void)
 	destroy_workqueue(wq);
 }
 
-static void items_that_queue_themselves_starve_nothing(void)
+static void requeue_on_cpu_0(struct item *item)
+{
+	queue_work_on(0, item->wq, WORK(item));
+}
+
+static void check_served_beside(void (*hog)(struct item *item))
 {
 	struct workqueue_struct *wq = new_queue(0, 2), *other = new_queue(0, 2);
 	struct item *hogs = open_items(8), *item = open_items(1);
 
 	for (int i = 0; i < 8; i++) {
-		hogs[i].hook = requeue;
+		hogs[i].hook = hog;
 		hogs[i].wq = wq;
 		queue_work_on(i % 2, wq, WORK(&hogs[i]));
 	}
@@ -126,6 +131,13 @@ static void items_that_queue_themselves_starve_nothing(void)
 		cancel_work_sync(WORK(&hogs[i]));
 	destroy_workqueue(other);
 	destroy_workqueue(wq);
+}
+
+static void items_that_queue_themselves_starve_nothing(void)
+{
+	check_served_beside(requeue);
+	/* One CPU's items can use all of an unbound queue's max_active. */
+	check_served_beside(requeue_on_cpu_0);
 }
 
 static void queue_the_next(struct item *item)
@@ -222,6 +234,9 @@ static void max_active_is_per_cpu_unless_unbound(void)
 
 static void wait_for_the_one_before(struct item *item)
 {
+	/* Each of these ends its batch, so that permits change hands. */
+	if (item->value < 4)
+		msleep(20);
 	if (item->value)
 		EVENTUALLY(FINISHED(item - 1));
 }

@@ -83,11 +83,16 @@ static void freezable_queue_rests_while_frozen(void)
 	CHECK_EQ(count_started(winter.backlog, 10) + FINISHED(&winter.late[1]), 11);
 }
 
+/* That begins some time after freezer_active is set for user space. */
+static bool kthreads_freeze;
+
 /* Waits, unfrozen, for the items that were queued before the freezer came. */
 static long await_the_backlog(void *backlog)
 {
 	set_freezable();
 	WRITE_ONCE(winter.watched, true);
+	EVENTUALLY(freezing(current));
+	WRITE_ONCE(kthreads_freeze, true);
 	EVENTUALLY(count_started(backlog, 40) == 40);
 	current->flags |= PF_NOFREEZE;
 	return 0;
@@ -99,7 +104,7 @@ static long await_the_backlog(void *backlog)
  */
 static void spin_until_frozen(struct item *item)
 {
-	SPIN_UNTIL(static_key_enabled(&freezer_active));
+	SPIN_UNTIL(READ_ONCE(kthreads_freeze));
 	mdelay(20);
 }
 
@@ -110,6 +115,7 @@ static void items_within_max_active_finish_before_the_freeze(void)
 	struct thread *waiter;
 
 	WRITE_ONCE(winter.watched, false);
+	WRITE_ONCE(kthreads_freeze, false);
 	CHECK_EQ(write_file("/sys/power/pm_test", "freezer"), 0);
 	waiter = thread_start(await_the_backlog, backlog);
 	EVENTUALLY(READ_ONCE(winter.watched));
