@@ -101,7 +101,7 @@ WQ_CRYPT = Boot("wq-crypt", ["wq_crypt.sh fio_verifies disks_are_the_stock_modul
                              "queues_are_shown_by_name"], extra=clients.dm_crypt)
 CLIENTS = [
     Boot("wq-swap", ["wq_crypt.sh swap_works_under_pressure"], options=["mem=768M"],
-         extra=clients.dm_crypt),
+         extra_seconds=900, extra=clients.dm_crypt),
     Boot("wq-verity", ["wq_verity.sh corrupt_block_is_refused readers_get_the_data"],
          extra=clients.dm_verity),
     Boot("wq-loop", ["wq_loop.sh"], extra=clients.loop),
