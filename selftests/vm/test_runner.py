@@ -6,9 +6,11 @@ import unittest
 from pathlib import Path
 
 import guest
+import host
 import kernel_log
 import kernels
 import ktap
+import mutate
 
 WARNING = ["------------[ cut here ]------------", "kws: wrong", "WARNING: CPU: 0 PID: 1",
            "---[ end trace 0000000000000000 ]---"]
@@ -67,6 +69,20 @@ class Results(unittest.TestCase):
     def test_skips(self):
         self.assertEqual(self.count("ok 2 b # SKIP needs lockdep"), (1, 0, 1))
         self.assertEqual(self.count("ok 2 b # SKIP"), (1, 1, 0))
+
+
+class Mutants(unittest.TestCase):
+    """make mutate would find these too, but only after half an hour."""
+
+    def test_each_applies_once(self):
+        self.assertEqual([mutant.name for mutant in mutate.read()
+                          if (host.CHECKOUT / mutant.file).read_text().count(mutant.old) != 1], [])
+
+    def test_each_names_tests(self):
+        tests = "".join(path.name + path.read_text()
+                        for path in host.CHECKOUT.glob("selftests/**/*.[ch]"))
+        self.assertEqual([case for mutant in mutate.read() for case in mutant.cases.split("|")
+                          if case.removeprefix("kws_unbound_") not in tests], [])
 
 
 class Guest(unittest.TestCase):
