@@ -21,8 +21,8 @@ Figures = dict[str, dict[str, dict[str, float]]]
 def _summarize(load: str, rounds: list[list[float]]) -> dict[str, float]:
     medians: dict[str, float] = {name: statistics.median(column)
                                  for name, column in zip(FIELDS, zip(*rounds))}
-    extra = medians.pop("extra", 0)
-    medians |= {name: extra for start, name in EXTRAS.items() if load.startswith(start)}
+    if extra := medians.pop("extra", 0):
+        medians |= {name: extra for start, name in EXTRAS.items() if load.startswith(start)}
     walls = [sample[0] for sample in rounds]
     return medians | {"min_ns": min(walls), "max_ns": max(walls), "rounds": len(rounds)}
 
