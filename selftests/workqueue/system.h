@@ -91,7 +91,8 @@ static long await_the_backlog(void *backlog)
 {
 	set_freezable();
 	WRITE_ONCE(winter.watched, true);
-	EVENTUALLY(freezing(current));
+	/* Not freezing(): QEMU 7.2 can keep old code that runs while another CPU patches it. */
+	EVENTUALLY(freezing_slow_path(current));
 	WRITE_ONCE(kthreads_freeze, true);
 	EVENTUALLY(count_started(backlog, 40) == 40);
 	current->flags |= PF_NOFREEZE;
