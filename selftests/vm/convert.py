@@ -71,9 +71,10 @@ def _kbuild(kernel: Kernel, module: Module, converted: bool) -> str:
     if module.name:
         lines += ["obj-y :=", f"obj-m := {module.name}.o"]
     if module.directory.is_relative_to(kernels.source()):
-        # For headers that it names by their place in the tree, as tracepoints do.
-        lines.append(f"subdir-ccflags-y += -idirafter {module.directory} "
-                     f"-idirafter {kernels.source()}/include/trace")
+        # For headers that it names by their place in the tree, from one to three levels down.
+        places = [module.directory, *(kernels.source() / path for path in
+                                      ("include", "include/trace", "include/trace/events"))]
+        lines += [f"subdir-ccflags-y += -idirafter {place}" for place in places]
     if converted:
         lines += ["KWS_WQ_UNPIN := 1"] * module.unpin
         lines.append(f"include {_prefix(kernel)}/share/kws/workqueue.mk")
