@@ -14,6 +14,9 @@ from kernels import Kernel
 SUBSYSTEMS = ("drivers/md", "drivers/block", "drivers/nvme", "fs")
 # What converted code must not take from the kernel itself.
 HEADER = host.CHECKOUT / "kmod/include/kws/workqueue.h"
+# BTF and debug information would take as long as the rest.
+FLAGS = ("CONFIG_DEBUG_INFO_BTF_MODULES=", "KCFLAGS=-g0")
+BUILDS, FAILS, NEITHER = "builds", "FAILS", "neither"
 
 
 def _imports(module: Path) -> set[str]:
@@ -29,29 +32,36 @@ def _candidates(kernel: Kernel) -> list[str]:
                   if any(name.startswith("alloc_workqueue") for name in _imports(path)))
 
 
-def _verdict(kernel: Kernel, path: str) -> tuple[bool, str]:
+def _builds_stock(kernel: Kernel, module: convert.Module) -> bool:
+    try:
+        return bool(convert.make(kernel, module, False, FLAGS))
+    except convert.BuildFailure:
+        return False
+
+
+def _verdict(kernel: Kernel, path: str) -> tuple[str, str]:
     module = convert.Module(kernels.source() / Path(path).parent, Path(path).name)
     try:
-        # BTF would take as long as the rest.
-        made = convert.make(kernel, module, True, ["CONFIG_DEBUG_INFO_BTF_MODULES=", "KCFLAGS=-g0"])
+        made = convert.make(kernel, module, True, FLAGS)
     except convert.BuildFailure as failure:
-        return False, failure.cause
+        return FAILS if _builds_stock(kernel, module) else NEITHER, failure.cause
     renamed = set(re.findall(r"(?m)^#pragma redefine_extname (\w+)", HEADER.read_text()))
     if missed := renamed & _imports(made[0]):
-        return False, f"still calls the kernel's {', '.join(sorted(missed))}"
+        return FAILS, f"still calls the kernel's {', '.join(sorted(missed))}"
     places = convert.worker_flag_users(kernel, module)
-    return True, f"tests PF_WQ_WORKER ({', '.join(places)})" if places else ""
+    return BUILDS, f"tests PF_WQ_WORKER ({', '.join(places)})" if places else ""
 
 
 def main() -> None:
     kernel = kernels.default()
     build.modules(kernel)
     paths = [path for path in _candidates(kernel) if re.search(os.environ.get("ONLY", ""), path)]
-    built = 0
+    verdicts = []
     for path in paths:
-        builds, note = _verdict(kernel, path)
-        built += builds
-        print(f"{'builds' if builds else 'FAILS':7}{path:44}{note}", flush=True)
-    print(f"{built} of {len(paths)} modules of Linux {kernel.release} build")
-    if built < len(paths):
-        raise host.Failure("not every module builds")
+        verdict, note = _verdict(kernel, path)
+        verdicts.append(verdict)
+        print(f"{verdict:8}{path:44}{note}", flush=True)
+    print(f"{verdicts.count(BUILDS)} of {len(paths)} modules of Linux {kernel.release} build; "
+          f"{verdicts.count(NEITHER)} build neither with kws nor without")
+    if FAILS in verdicts:
+        raise host.Failure("a module builds only without kws")
