@@ -72,8 +72,9 @@ def _kbuild(kernel: Kernel, module: Module, converted: bool) -> str:
         lines += ["obj-y :=", f"obj-m := {module.name}.o"]
     if module.directory.is_relative_to(kernels.source()):
         # For headers that it names by their place in the tree, from one to three levels down.
+        # Not include/ itself: -idirafter would move the kernel's own -I to the end.
         places = [module.directory, *(kernels.source() / path for path in
-                                      ("include", "include/trace", "include/trace/events"))]
+                                      ("drivers", "include/trace", "include/trace/events"))]
         lines += [f"subdir-ccflags-y += -idirafter {place}" for place in places]
     if converted:
         lines += ["KWS_WQ_UNPIN := 1"] * module.unpin
