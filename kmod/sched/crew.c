@@ -220,6 +220,8 @@ void kws_wake(struct kws_pool *pool, struct kws_crew *first)
 	kws_watchdog_start(pool);
 	if (kws_nr_searching(pool) || (first && READ_ONCE(first->wakeable) && kws_wake_crew(first)))
 		goto out;
+	/* The mask is a hint, read without a lock. data_race() cannot wrap an iterator. */
+	kcsan_disable_current();
 	for_each_cpu_wrap(cpu, &pool->wakeable, (smp_processor_id() + 1) % nr_cpu_ids) {
 		/* Pairs with the release in kws_crew_create(). */
 		struct kws_crew *crew = smp_load_acquire(&pool->crew_of[cpu]);
@@ -228,6 +230,7 @@ void kws_wake(struct kws_pool *pool, struct kws_crew *first)
 		if (crew && kws_wake_crew(crew))
 			break;
 	}
+	kcsan_enable_current();
 out:
 	preempt_enable();
 }

@@ -107,7 +107,7 @@ static void kws_watch_neglected(struct kws_pool *pool, bool work_waits)
 	struct kws_crew *crew;
 	unsigned int i;
 
-	if (!cpumask_empty(&pool->wakeable)) {
+	if (!data_race(cpumask_empty(&pool->wakeable))) {	/* a hint, as in kws_wake() */
 		kws_wake(pool, NULL);
 		return;
 	}
