@@ -33,11 +33,9 @@ static struct winter {
 	bool watched;
 } winter;
 
-/* The freezer waits for this thread, and so keeps the queues frozen until it is done. */
-static long watch_the_winter(void *arg)
+/* The freezer then waits for this thread, and so keeps the queues frozen until it is done. */
+static void await_the_freezer(void)
 {
-	struct workqueue_struct *newborn;
-
 	set_freezable();
 	/* The freezer wakes it. If it polled, QEMU 7.2 could trip on the static key in freezing(). */
 	set_current_state(TASK_INTERRUPTIBLE);
@@ -45,6 +43,13 @@ static long watch_the_winter(void *arg)
 	schedule_timeout(PATIENCE);
 	CHECK(freezing(current));
 	msleep(500);
+}
+
+static long watch_the_winter(void *arg)
+{
+	struct workqueue_struct *newborn;
+
+	await_the_freezer();
 
 	/* Running items finish, and the backlog behind them does not start. */
 	let_through(winter.blockers, 2);
@@ -83,50 +88,40 @@ static void freezable_queue_rests_while_frozen(void)
 	CHECK_EQ(count_started(winter.backlog, 10) + FINISHED(&winter.late[1]), 11);
 }
 
-/* That begins some time after freezer_active is set for user space. */
-static bool kthreads_freeze;
+/* Within the default max_active, and more than rescues can start before the freezer comes. */
+#define BACKLOG	200
 
 /* Waits, unfrozen, for the items that were queued before the freezer came. */
 static long await_the_backlog(void *backlog)
 {
-	set_freezable();
-	WRITE_ONCE(winter.watched, true);
-	/* Not freezing(): QEMU 7.2 can keep old code that runs while another CPU patches it. */
-	EVENTUALLY(freezing_slow_path(current));
-	WRITE_ONCE(kthreads_freeze, true);
-	EVENTUALLY(count_started(backlog, 40) == 40);
+	await_the_freezer();
+	let_through(backlog, BACKLOG);
+	EVENTUALLY(count_started(backlog, BACKLOG) == BACKLOG);
 	current->flags |= PF_NOFREEZE;
 	return 0;
 }
 
-/*
- * Keeps the CPU, on a pool that makes a spare for that only now and then. Without WQ_CPU_INTENSIVE
- * it would hold up the suspend's own items on a per-CPU pool of Linux 6.1.
- */
-static void spin_until_frozen(struct item *item)
-{
-	SPIN_UNTIL(READ_ONCE(kthreads_freeze));
-	mdelay(20);
-}
-
+/* The kernel gives each a thread at once. kws is kept short of threads, so that most must wait. */
 static void items_within_max_active_finish_before_the_freeze(void)
 {
-	struct workqueue_struct *wq = new_queue(WQ_FREEZABLE | WQ_CPU_INTENSIVE, 0);
-	struct item *backlog = open_items(40);
+	static const char limit[] = "/sys/kernel/kws/wq_highpri/max_workers";
+	struct workqueue_struct *wq = new_queue(WQ_FREEZABLE | WQ_HIGHPRI, 0);
+	struct item *backlog = shut_items(BACKLOG);
 	struct thread *waiter;
+	char unlimited[12];
 
 	WRITE_ONCE(winter.watched, false);
-	WRITE_ONCE(kthreads_freeze, false);
 	CHECK_EQ(write_file("/sys/power/pm_test", "freezer"), 0);
+	CHECK_EQ(write_file(limit, "1"), 0);
 	waiter = thread_start(await_the_backlog, backlog);
 	EVENTUALLY(READ_ONCE(winter.watched));
-	for (int i = 0; i < 40; i++) {
-		backlog[i].hook = spin_until_frozen;
+	for (int i = 0; i < BACKLOG; i++)
 		queue_work(wq, WORK(&backlog[i]));
-	}
 	CHECK_EQ(pm_suspend(PM_SUSPEND_TO_IDLE), 0);
 	thread_join(waiter);
 	destroy_workqueue(wq);
+	sprintf(unlimited, "%ld", (long)PID_MAX_LIMIT);
+	CHECK_EQ(write_file(limit, unlimited), 0);
 }
 
 static void outlast_the_freezer(struct item *item)
