@@ -61,12 +61,17 @@ static void flush_own_item(void)
 static struct kws_pool *own_pool;
 static atomic_t bodies;
 
-/* The two bodies meet, so one of them is on another worker than the item's callback. */
+/*
+ * The two bodies meet, so one of them is on another worker than the item's callback. Then they take
+ * turns, because WARN_ONCE() fires on each of two CPUs that reach it together.
+ */
 static int body_waits_for_item(u64 begin, u64 end, void *work)
 {
-	atomic_inc(&bodies);
-	EVENTUALLY(atomic_read(&bodies) >= 2);
+	int turn = atomic_inc_return(&bodies);
+
+	EVENTUALLY(atomic_read(&bodies) > turn);
 	wait_for_self(work);
+	atomic_inc(&bodies);
 	return 0;
 }
 
