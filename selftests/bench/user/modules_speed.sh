@@ -41,12 +41,26 @@ fio_loads() {
 
 RAW='direct=1 invalidate=0'
 
+# beside_busy_cpus OPTIONS LOAD...: as fio_loads, while each CPU has a task that computes.
+beside_busy_cpus() (
+	module="$module beside busy CPUs"
+	spinners=
+	for _ in $(seq "$(nproc)"); do
+		while :; do :; done &
+		spinners="$spinners $!"
+	done
+	fio_loads "$@"
+	# shellcheck disable=SC2086
+	kill $spinners
+)
+
 measure_dm_crypt() {
 	crypt_open 32768
 	dd if=/dev/zero of=/dev/ram0 bs=1M count=16 oflag=direct 2>/dev/null
 	# shellcheck disable=SC2086
 	fio_loads "$RAW filename=/dev/mapper/crypt" \
 		${LOADS:-read:4k:1 read:4k:32 write:4k:1 write:4k:32 read:1M:1 write:1M:1}
+	[ -n "${LOADS:-}" ] || beside_busy_cpus "$RAW filename=/dev/mapper/crypt" read:4k:1 write:4k:1
 	dm_close crypt
 }
 
