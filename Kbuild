@@ -16,8 +16,8 @@ endif
 
 kws-y := kmod/main.o
 kws-y += $(addprefix kmod/sched/, block.o callback.o crew.o deque.o drain.o freeze.o inbox.o)
-kws-y += $(addprefix kmod/sched/, manager.o place.o pool.o queue.o steal.o trace.o wait.o)
-kws-y += $(addprefix kmod/sched/, watchdog.o worker.o)
+kws-y += $(addprefix kmod/sched/, manager.o place.o polite.o pool.o queue.o steal.o trace.o)
+kws-y += $(addprefix kmod/sched/, wait.o watchdog.o worker.o)
 kws-y += $(addprefix kmod/api/, delayed.o fork.o frame.o group.o loop.o op.o pool.o)
 kws-y += $(addprefix kmod/api/, relay.o stream.o work.o)
 kws-y += $(addprefix kmod/dev/, batch.o batch_fd.o client.o device.o flow.o io.o lane.o)

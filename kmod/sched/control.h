@@ -15,6 +15,10 @@ static inline bool kws_worker_astray(const struct kws_worker *worker, struct tas
 	return data_race(task->nr_cpus_allowed) != READ_ONCE(worker->nr_cpus);
 }
 
+/* polite.c */
+void kws_polite_arrive(struct kws_worker *worker);
+void kws_polite_leave(struct kws_worker *worker);
+
 /* worker.c */
 int kws_worker_main(void *data);
 

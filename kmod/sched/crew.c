@@ -138,6 +138,22 @@ bool kws_has_work(struct kws_pool *pool)
 	return found;
 }
 
+/* Under the crew's lock. For polite.c. */
+static void kws_note_wake(struct kws_worker *worker)
+{
+	bool paused = jiffies - READ_ONCE(worker->started_at) > msecs_to_jiffies(KWS_PAUSE_MS);
+
+	worker->woken_at = local_clock();
+	if (paused)
+		WRITE_ONCE(worker->crew->paired_wakes, 0);
+	if (paused || !in_task())
+		worker->cause = KWS_SPORADIC;
+	else if (worker->crew->cpu == smp_processor_id())
+		worker->cause = KWS_LOCAL_TASK;
+	else
+		worker->cause = KWS_REMOTE_TASK;
+}
+
 /*
  * If the crew is vacant, wakes one of its workers or else has one hired. Returns true if a worker
  * is on its way. Any context, with preemption off.
@@ -161,6 +177,8 @@ bool kws_wake_crew(struct kws_crew *crew)
 							     idle_node);
 
 		task = worker->task;
+		if (READ_ONCE(crew->pool->flags) & KWS_POOL_POLITE)
+			kws_note_wake(worker);
 		kws_worker_set_state(worker, KWS_RUNNING);
 	}
 	raw_spin_unlock_irqrestore(&crew->lock, flags);
@@ -207,7 +225,8 @@ static void kws_watchdog_start(struct kws_pool *pool)
 
 /*
  * A job has been queued and pool->demand is positive. Wakes @first if it can, else the next crew,
- * and that of this CPU last. Any context; the caller has pinned or entered the pool.
+ * and that of this CPU last. If @first has been starting late, the next one is woken as well. Any
+ * context; the caller has pinned or entered the pool.
  */
 void kws_wake(struct kws_pool *pool, struct kws_crew *first)
 {
@@ -218,7 +237,10 @@ void kws_wake(struct kws_pool *pool, struct kws_crew *first)
 
 	preempt_disable();
 	kws_watchdog_start(pool);
-	if (kws_nr_searching(pool) || (first && READ_ONCE(first->wakeable) && kws_wake_crew(first)))
+	if (kws_nr_searching(pool))
+		goto out;
+	if (first && READ_ONCE(first->wakeable) && kws_wake_crew(first) &&
+	    likely(!READ_ONCE(first->paired_wakes)))
 		goto out;
 	/* The mask is a hint, read without a lock. data_race() cannot wrap an iterator. */
 	kcsan_disable_current();

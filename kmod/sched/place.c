@@ -149,7 +149,7 @@ int kws_place_apply(struct kws_pool *pool, const struct kws_pool_attrs *attrs)
 	if (!err) {
 		cpumask_copy(&pool->wanted, cpus);
 		WRITE_ONCE(pool->flags, attrs->flags);
-		pool->nice = attrs->nice;
+		WRITE_ONCE(pool->nice, attrs->nice);
 		kws_place_crews(pool);
 	}
 	mutex_unlock(&pool->mutex);

@@ -7,7 +7,7 @@
 #include "control.h"
 #include "pool.h"
 
-#define KWS_POOL_FIXED	(KWS_POOL_RECLAIM | KWS_POOL_FREEZABLE)
+#define KWS_POOL_FIXED	(KWS_POOL_RECLAIM | KWS_POOL_FREEZABLE | KWS_POOL_POLITE)
 #define KWS_POOL_VICTIMS	(KWS_POOL_STEAL_RANDOM | KWS_POOL_STEAL_LOCAL)
 #define KWS_POOL_FLAGS	(KWS_POOL_FIXED | KWS_POOL_FIFO | KWS_POOL_VICTIMS)
 
@@ -18,12 +18,17 @@ BLOCKING_NOTIFIER_HEAD(kws_pool_events);
 struct kws_pool *kws_system_pool __read_mostly;
 EXPORT_SYMBOL_GPL(kws_system_pool);
 
-static int kws_attrs_resolve(struct kws_pool_attrs *attrs, const struct kws_pool_attrs *given)
+static int kws_attrs_resolve(struct kws_pool_attrs *attrs, const struct kws_pool_attrs *given,
+			     unsigned int fixed)
 {
 	*attrs = given ? *given : (struct kws_pool_attrs){};
+	attrs->flags |= fixed;
 	if ((attrs->flags & ~KWS_POOL_FLAGS) || attrs->nice < MIN_NICE || attrs->nice > MAX_NICE)
 		return -EINVAL;
 	if ((attrs->flags & KWS_POOL_VICTIMS) == KWS_POOL_VICTIMS)
+		return -EINVAL;
+	/* A polite worker sets its own policy, which may wait for a task that is in reclaim. */
+	if ((attrs->flags & KWS_POOL_POLITE) && (attrs->flags & (KWS_POOL_FIFO | KWS_POOL_RECLAIM)))
 		return -EINVAL;
 	if (!(attrs->flags & KWS_POOL_VICTIMS))
 		attrs->flags |= KWS_POOL_STEAL_LOCAL;
@@ -109,7 +114,7 @@ struct kws_pool *kws_pool_create(const char *name, const struct kws_pool_attrs *
 {
 	struct kws_pool_attrs attrs;
 	struct kws_pool *pool;
-	int err = kws_attrs_resolve(&attrs, given);
+	int err = kws_attrs_resolve(&attrs, given, 0);
 
 	if (err || !name || !*name)
 		return ERR_PTR(-EINVAL);
@@ -147,9 +152,8 @@ int kws_pool_change(struct kws_pool *pool, const struct kws_pool_attrs *given)
 	int err;
 
 	lockdep_assert_held(&pool->change_lock);
-	if (kws_attrs_resolve(&attrs, given) || (attrs.flags & KWS_POOL_FIXED & ~fixed))
+	if (kws_attrs_resolve(&attrs, given, fixed) || (attrs.flags & KWS_POOL_FIXED & ~fixed))
 		return -EINVAL;
-	attrs.flags |= fixed;
 	cpus_read_lock();
 	err = kws_place_apply(pool, &attrs);
 	cpus_read_unlock();

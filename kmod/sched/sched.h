@@ -25,6 +25,7 @@
 #include <linux/percpu.h>
 #include <linux/preempt.h>
 #include <linux/sched.h>
+#include <linux/sched/clock.h>
 #include <linux/timer.h>
 #include <linux/wait.h>
 #include <linux/workqueue.h>
@@ -42,6 +43,13 @@ enum kws_state {
 	KWS_OVERRUN,	/* it goes on computing, but has lost that claim */
 	KWS_BLOCKED,	/* asleep in a callback */
 	KWS_NR_STATES
+};
+
+/* Why a polite pool's worker was woken. */
+enum kws_cause {
+	KWS_SPORADIC,		/* an interrupt has woken it, or anybody after a pause */
+	KWS_LOCAL_TASK,		/* a task on its own CPU has */
+	KWS_REMOTE_TASK,
 };
 
 /*
@@ -74,6 +82,10 @@ struct kws_worker {
 	struct kws_deque deque ____cacheline_aligned_in_smp;
 
 	enum kws_state state ____cacheline_aligned_in_smp;	/* L+ */
+	enum kws_cause cause;		/* L  for polite.c, as are the next three */
+	u64 woken_at;			/* L  local_clock(); the worker may read both while it is busy */
+	unsigned int polite_wakes;	/* O  for so many more it is SCHED_BATCH */
+	unsigned long sleeps;		/* O  its thread's nvcsw when it was woken */
 	struct kws_crew *crew;		/* I */
 	unsigned long stack_end;	/* O */
 	unsigned int nr_cpus;		/* M+ how many CPUs its thread was given */
@@ -102,6 +114,7 @@ struct kws_crew {
 	bool vacant;			/* nobody has the claim, and a worker can be had */
 	bool wakeable;			/* vacant, and nobody computes; mirrored in the pool */
 	bool crowded;			/* a worker that is between jobs must stand down */
+	unsigned int paired_wakes;	/* an unprotected hint: so many more also wake another crew */
 
 	struct kws_pool *pool;		/* I */
 	int cpu;			/* I */
@@ -152,7 +165,7 @@ struct kws_pool {
 	unsigned int nr_enabled;	/* M+ */
 	unsigned int flags;		/* M+ */
 	unsigned int max_workers;	/* M+ */
-	int nice;			/* M */
+	int nice;			/* M+ */
 	bool frozen;			/* kws_freezer_lock; also read without it */
 	bool dead;			/* set once, by the destroyer, after its drain */
 	struct kws_pool_cpu __percpu *cpu;	/* I */

@@ -27,6 +27,13 @@
 /* The pause after a thread could not be made, which leaves memory reclaim some time. */
 #define KWS_HIRE_RETRY_MS	100
 
+/* A worker that starts later has waited for a time slice: wake-ups are far shorter than those. */
+#define KWS_LATE_US		1000
+/* For how many wake-ups that is remembered. Each may wake a second CPU in vain. */
+#define KWS_POLITE_WAKES	8
+/* It is forgotten after so long without a job, so that a lone job stays on its CPU. */
+#define KWS_PAUSE_MS		4
+
 /* The most times that a worker tries every victim before it sleeps: about one wake-up's worth. */
 #define KWS_SEARCH_ROUNDS	32U
 /* Likewise for a waiter, who tries only its thief. */

@@ -169,11 +169,14 @@ static bool kws_worker_sleep(struct kws_worker *worker)
 int kws_worker_main(void *data)
 {
 	struct kws_worker *worker = data;
+	bool polite = READ_ONCE(worker->pool->flags) & KWS_POOL_POLITE;
 
 	worker->stack_end = (unsigned long)end_of_stack(current);
 	kws_block_watch(worker);
 	while (kws_worker_sleep(worker)) {
 		kws_worker_give_way(worker);
+		if (polite)
+			kws_polite_arrive(worker);
 		raw_cpu_write(kws_last_worker, worker);
 		kws_count(&worker->stats.wakes);
 		kws_worker_stamp(worker);
@@ -187,6 +190,8 @@ int kws_worker_main(void *data)
 		kws_worker_shift(worker, KWS_IDLE);
 		kws_recheck(worker->pool, worker->crew);
 		kws_pool_unpin(worker);
+		if (polite)
+			kws_polite_leave(worker);
 	}
 	kws_block_unwatch(worker);
 	return 0;

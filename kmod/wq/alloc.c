@@ -252,9 +252,11 @@ void kws_wq_pools_exit(void)
 int __init kws_wq_pools_init(void)
 {
 	for (int i = 0; i < ARRAY_SIZE(kws_wq_pools); i++) {
+		bool highpri = i & kws_wq_class(WQ_HIGHPRI);
 		/* max_active is the only limit on a queue's threads. */
 		struct kws_pool_attrs attrs = { .max_workers = PID_MAX_LIMIT,
-						.nice = i & kws_wq_class(WQ_HIGHPRI) ? MIN_NICE : 0 };
+						.flags = highpri ? 0 : KWS_POOL_POLITE,
+						.nice = highpri ? MIN_NICE : 0 };
 
 		kws_wq_pools[i] = kws_pool_create(kws_wq_pool_names[i], &attrs);
 		if (IS_ERR(kws_wq_pools[i])) {

@@ -136,6 +136,36 @@ static void lone_item_starts_on_its_submitters_cpu(void)
 	destroy_workqueue(wq);
 }
 
+static void note_policy(struct item *item)
+{
+	item->value = current->policy;
+}
+
+/* Returns the policy under which the item ran. */
+static long submit_and_go_on(struct workqueue_struct *wq, struct item *item)
+{
+	preempt_disable();
+	queue_work(wq, WORK(item));
+	mdelay(2);
+	preempt_enable();
+	flush_work(WORK(item));
+	return item->value;
+}
+
+static void worker_is_polite_to_a_submitter_that_goes_on(void)
+{
+	struct workqueue_struct *wq = new_queue(0, 0);
+	struct item *item = open_items(1);
+
+	item->hook = note_policy;
+	pin_to(0);
+	/* Or the other CPU would take the item, as soon as this one's worker is polite. */
+	CHECK_EQ(write_file("/sys/kernel/kws/wq/cpus", "0"), 0);
+	EVENTUALLY(submit_and_go_on(wq, item) == SCHED_BATCH);
+	CHECK(shell("cat /sys/devices/system/cpu/possible >/sys/kernel/kws/wq/cpus"));
+	destroy_workqueue(wq);
+}
+
 /* The submitter keeps its CPU, and this kernel's timers cannot run there meanwhile. */
 static void backlog_spreads(void)
 {
@@ -211,6 +241,7 @@ const struct contract beyond_contracts[] = {
 	CONTRACT_IN("quiet", flush_ignores_another_queues_run_at_its_address),
 	CONTRACT_IN("quiet", max_active_counts_each_side),
 	CONTRACT_IN("quiet", lone_item_starts_on_its_submitters_cpu),
+	CONTRACT_IN("quiet", worker_is_polite_to_a_submitter_that_goes_on),
 	CONTRACT_IN("quiet", backlog_spreads),
 	CONTRACT_IN("quiet", any_queue_has_a_pool_for_loops),
 	CONTRACT_IN("reclaim", failed_allocation_leaves_nothing),

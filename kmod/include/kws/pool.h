@@ -19,6 +19,10 @@ struct kws_pool;
  *
  * %KWS_POOL_FIFO: the workers run at the lowest SCHED_FIFO priority.
  *
+ * %KWS_POOL_POLITE: for submitters that go on instead of waiting. A worker that had to wait for its
+ * CPU stops preempting them for a while, and has another CPU woken with it. Fixed at creation, and
+ * not for a FIFO or reclaim pool.
+ *
  * At most one victim policy may be given. With %KWS_POOL_STEAL_RANDOM thieves choose uniformly at
  * random. With %KWS_POOL_STEAL_LOCAL, the default, they try their own last thief, their core,
  * package and node, and then any.
@@ -28,6 +32,7 @@ struct kws_pool;
 #define KWS_POOL_FIFO		BIT(2)
 #define KWS_POOL_STEAL_RANDOM	BIT(3)
 #define KWS_POOL_STEAL_LOCAL	BIT(4)
+#define KWS_POOL_POLITE		BIT(5)
 
 #define KWS_POOL_NAME_MAX	63
 #define KWS_DEFAULT_MAX_WORKERS	256
@@ -74,8 +79,8 @@ extern struct kws_pool *kws_system_pool;
  * @attrs: the attributes, or NULL for the defaults.
  *
  * Context: Sleeps. Takes the CPU hotplug lock.
- * Return: The pool, or an ERR_PTR(): -EINVAL for an empty name, an unknown flag, two victim policies,
- * a nice value out of range or a mask without a possible CPU; -ENAMETOOLONG; -ENOMEM.
+ * Return: The pool, or an ERR_PTR(): -EINVAL for an empty name, an unknown flag, flags that exclude
+ * each other, a nice value out of range or a mask without a possible CPU; -ENAMETOOLONG; -ENOMEM.
  */
 struct kws_pool *kws_pool_create(const char *name, const struct kws_pool_attrs *attrs);
 
