@@ -67,12 +67,13 @@ fio_verify() {
 		--rw=randwrite --bsrange=4k-256k "$@"
 }
 
-# crypt_open SECTORS [FEATURES]: makes /dev/mapper/crypt on a RAM disk.
+# crypt_open SECTORS [FEATURES [DISK]]: makes /dev/mapper/crypt, by default on a RAM disk.
 crypt_open() {
 	local key
 
 	key=$(seq 1000 1031 | tr -d '\n')
-	echo "0 $1 crypt aes-xts-plain64 $key 0 /dev/ram0 0 $2" | /ref/dmsetup --noudevsync create crypt
+	echo "0 $1 crypt aes-xts-plain64 $key 0 ${3:-/dev/ram0} 0 $2" |
+		/ref/dmsetup --noudevsync create crypt
 }
 
 dm_close() {

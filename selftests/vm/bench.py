@@ -114,7 +114,8 @@ def _modules() -> tuple[str, Figures]:
     build.modules(kernel, MODULES)
     return guest.describe(kernel, CPUS), _boot(
         kernel, "modules", f"modules_speed.sh 5 {' '.join(names)}\n",
-        extra=module_files(kernel, names))
+        extra={**module_files(kernel, names),
+               **userland.kernel_modules(kernel, ["null_blk"], "modules/null")})
 
 
 def _test_workqueue() -> tuple[str, Figures]:

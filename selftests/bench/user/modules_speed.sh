@@ -60,9 +60,32 @@ measure_dm_crypt() {
 	# shellcheck disable=SC2086
 	fio_loads "$RAW filename=/dev/mapper/crypt" \
 		${LOADS:-read:4k:1 read:4k:32 write:4k:1 write:4k:32 read:1M:1 write:1M:1}
-	[ -n "${LOADS:-}" ] || beside_busy_cpus "$RAW filename=/dev/mapper/crypt" read:4k:1 write:4k:1
 	dm_close crypt
+	[ -n "${LOADS:-}" ] || measure_dm_crypt_further
 }
+
+measure_dm_crypt_further() (
+	disk="$RAW filename=/dev/mapper/crypt"
+	crypt_open 32768
+	beside_busy_cpus "$disk" read:4k:1 write:4k:1
+	module='dm-crypt polled'
+	fio_loads "$disk userspace_reap iodepth_batch_complete_min=0" read:4k:1
+	dm_close crypt
+
+	# This disk ends each request from a timer interrupt, after 100 us.
+	module='dm-crypt with interrupts'
+	crypt_open 32768 '' /dev/nullb0
+	fio_loads "$disk" read:4k:1 read:4k:32
+	beside_busy_cpus "$disk" read:4k:1
+	dm_close crypt
+
+	# The limit for any scheduler at depth 1.
+	[ "$build" = stock ] || return 0
+	module=dm-crypt build='without queues'
+	crypt_open 32768 '2 no_read_workqueue no_write_workqueue'
+	fio_loads "$disk" read:4k:1 write:4k:1
+	dm_close crypt
+)
 
 measure_dm_verity() {
 	verity_format >/dev/null
@@ -136,6 +159,10 @@ rounds=$1
 shift
 rmmod brd
 insmod "$(find /modules -name '*-brd.ko' | head -n 1)" rd_nr=3 rd_size=524288
+[ -n "${LOADS:-}" ] || {
+	rmmod null_blk
+	insmod "$(find /modules -name '*-null_blk.ko')" irqmode=2 completion_nsec=100000
+}
 for module; do
 	for _ in $(seq "$rounds"); do
 		for build in converted stock; do
