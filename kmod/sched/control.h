@@ -17,7 +17,7 @@ static inline bool kws_worker_astray(const struct kws_worker *worker, struct tas
 
 /* polite.c */
 void kws_polite_arrive(struct kws_worker *worker);
-void kws_polite_leave(struct kws_worker *worker);
+void kws_polite_sleep(struct kws_worker *worker);
 
 /* worker.c */
 int kws_worker_main(void *data);

@@ -10,6 +10,7 @@
  */
 
 #include <linux/moduleparam.h>
+#include <linux/sched/rt.h>
 
 #include "crew.h"
 #include "pin.h"
@@ -146,12 +147,13 @@ static void kws_note_wake(struct kws_worker *worker)
 	worker->woken_at = local_clock();
 	if (paused)
 		WRITE_ONCE(worker->crew->paired_wakes, 0);
-	if (paused || !in_task())
+	/* An interrupt's thread is a real-time task. */
+	if (paused || !in_task() || rt_task(current))
 		worker->cause = KWS_SPORADIC;
-	else if (worker->crew->cpu == smp_processor_id())
+	else if (worker->crew->cpu == smp_processor_id() && worker->task != current)
 		worker->cause = KWS_LOCAL_TASK;
 	else
-		worker->cause = KWS_REMOTE_TASK;
+		worker->cause = KWS_OTHER_TASK;
 }
 
 /*

@@ -10,9 +10,11 @@
  *  - It keeps the worker waiting until the submitter's time slice ends, and the job with it.
  *
  * The kernel alternates between the two, so a late start is the sign of both. For its next few
- * wake-ups the worker is SCHED_BATCH, which preempts nobody, and another CPU is woken with it.
+ * wake-ups the worker sleeps as SCHED_BATCH, which preempts nobody, and kws_wake() wakes another
+ * CPU with it. Callbacks always run as SCHED_NORMAL, or each of their sleeps could cost a slice.
  */
 
+#include <linux/kthread.h>
 #include <uapi/linux/sched/types.h>
 
 #include "control.h"
@@ -26,35 +28,50 @@ void kws_polite_arrive(struct kws_worker *worker)
 	if (late || paired)
 		WRITE_ONCE(worker->crew->paired_wakes, late ? KWS_POLITE_WAKES : paired - 1);
 
-	/* Only a steady submitter deserves the CPU. Other jobs must preempt whoever has it. */
+	/* Only a steady submitter deserves the CPU. Other jobs should preempt whoever has it. */
 	if (worker->cause == KWS_SPORADIC)
 		worker->polite_wakes = 0;
 	else if (worker->cause == KWS_LOCAL_TASK && late)
 		worker->polite_wakes = KWS_POLITE_WAKES;
 	else if (worker->polite_wakes)
 		worker->polite_wakes--;
-	worker->sleeps = current->nvcsw;
 }
 
-/* The worker is idle, and about to sleep. Before Linux 6.4 this may wait for the cpuset lock. */
-void kws_polite_leave(struct kws_worker *worker)
+/* As kws_place_worker() or kws_worker_stop() last set it, or is about to. */
+static int kws_wanted_nice(struct kws_worker *worker)
 {
-	unsigned int policy = READ_ONCE(current->policy);
-	struct sched_attr attr = {};
+	return READ_ONCE(worker->task) ? READ_ONCE(worker->pool->nice) : 0;
+}
 
-	/* A callback that sleeps must also preempt, when what it waits for has come. */
-	if (current->nvcsw != worker->sleeps)
-		worker->polite_wakes = 0;
-	/* Any third policy is the administrator's. */
-	if (policy != (worker->polite_wakes ? SCHED_NORMAL : SCHED_BATCH))
-		return;
-	attr.sched_policy = worker->polite_wakes ? SCHED_BATCH : SCHED_NORMAL;
+/*
+ * Returns false if the thread's policy is not @from, as when the administrator has chosen one.
+ * On some kernels before 6.5 this may wait for the cpuset lock.
+ */
+static bool kws_switch_policy(struct kws_worker *worker, unsigned int from, unsigned int to)
+{
+	struct sched_attr attr = { .sched_policy = to };
+
+	if (READ_ONCE(current->policy) != from)
+		return false;
 	/*
-	 * kws_place_apply() may write a new nice value and give it to this thread just before we set
+	 * Another task may change the wanted nice value and give it to this thread just before we set
 	 * the old one. Both calls take the thread's pi_lock, so we then read the new value.
 	 */
 	do {
-		attr.sched_nice = READ_ONCE(worker->pool->nice);
+		attr.sched_nice = kws_wanted_nice(worker);
 		sched_setattr_nocheck(current, &attr);
-	} while (attr.sched_nice != READ_ONCE(worker->pool->nice));
+	} while (attr.sched_nice != kws_wanted_nice(worker));
+	return true;
+}
+
+/* The first part of an idle worker's sleep. It may end early, and kws_worker_sleep() follows. */
+void kws_polite_sleep(struct kws_worker *worker)
+{
+	if (!worker->polite_wakes || !kws_switch_policy(worker, SCHED_NORMAL, SCHED_BATCH))
+		return;
+	set_current_state(TASK_IDLE);
+	if (READ_ONCE(worker->state) == KWS_IDLE && !kthread_should_stop())
+		schedule_timeout(msecs_to_jiffies(KWS_PAUSE_MS));
+	__set_current_state(TASK_RUNNING);
+	kws_switch_policy(worker, SCHED_BATCH, SCHED_NORMAL);
 }

@@ -47,9 +47,9 @@ enum kws_state {
 
 /* Why a polite pool's worker was woken. */
 enum kws_cause {
-	KWS_SPORADIC,		/* an interrupt has woken it, or anybody after a pause */
-	KWS_LOCAL_TASK,		/* a task on its own CPU has */
-	KWS_REMOTE_TASK,
+	KWS_SPORADIC,		/* by an interrupt or a real-time task, or by anybody after a pause */
+	KWS_LOCAL_TASK,		/* by a task on its CPU */
+	KWS_OTHER_TASK,		/* by a task on another CPU, or by itself */
 };
 
 /*
@@ -82,10 +82,9 @@ struct kws_worker {
 	struct kws_deque deque ____cacheline_aligned_in_smp;
 
 	enum kws_state state ____cacheline_aligned_in_smp;	/* L+ */
-	enum kws_cause cause;		/* L  for polite.c, as are the next three */
+	enum kws_cause cause;		/* L  for polite.c, as are the next two */
 	u64 woken_at;			/* L  local_clock(); the worker may read both while it is busy */
-	unsigned int polite_wakes;	/* O  for so many more it is SCHED_BATCH */
-	unsigned long sleeps;		/* O  its thread's nvcsw when it was woken */
+	unsigned int polite_wakes;	/* O  for so many more it sleeps as SCHED_BATCH */
 	struct kws_crew *crew;		/* I */
 	unsigned long stack_end;	/* O */
 	unsigned int nr_cpus;		/* M+ how many CPUs its thread was given */

@@ -31,7 +31,7 @@
 #define KWS_LATE_US		1000
 /* For how many wake-ups that is remembered. Each may wake a second CPU in vain. */
 #define KWS_POLITE_WAKES	8
-/* It is forgotten after so long without a job, so that a lone job stays on its CPU. */
+/* It is forgotten when the worker has neither woken nor begun a job for so long. */
 #define KWS_PAUSE_MS		4
 
 /* The most times that a worker tries every victim before it sleeps: about one wake-up's worth. */

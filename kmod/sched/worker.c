@@ -191,7 +191,7 @@ int kws_worker_main(void *data)
 		kws_recheck(worker->pool, worker->crew);
 		kws_pool_unpin(worker);
 		if (polite)
-			kws_polite_leave(worker);
+			kws_polite_sleep(worker);
 	}
 	kws_block_unwatch(worker);
 	return 0;

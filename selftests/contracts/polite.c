@@ -5,85 +5,89 @@
 
 #include "contracts.h"
 
+#define NICE	1
+
 struct visit {
 	struct kws_work work;
 	struct kws_pool *pool;
-	bool sleep, started;
-	int nice, policy;
+	struct task_struct *worker;
+	bool started;
 };
 
 static void visit_run(struct kws_work *work)
 {
 	struct visit *visit = container_of(work, struct visit, work);
 
-	visit->nice = task_nice(current);
-	visit->policy = current->policy;
+	CHECK(current->policy == SCHED_NORMAL && task_nice(current) == NICE);
+	visit->worker = current;
 	WRITE_ONCE(visit->started, true);
-	if (visit->sleep)
-		msleep(20);
 }
 
 static void visit_submit(void *arg)
 {
 	struct visit *visit = arg;
 
+	WRITE_ONCE(visit->started, false);
 	kws_work_init(&visit->work, visit_run);
 	kws_submit(visit->pool, &visit->work);
 }
 
-static void move_to(int cpu)
+static void visit_from(int cpu, struct visit *visit)
 {
 	CHECK_EQ(set_cpus_allowed_ptr(current, cpumask_of(cpu)), 0);
+	visit_submit(visit);
+	kws_pool_drain(visit->pool);
 }
 
-/* Submits from CPU 0, and keeps that CPU from its worker for 3 ms. */
-static struct visit visit_late(struct kws_pool *pool, bool sleep)
+static struct visit *new_visit(const struct cpumask *cpus, unsigned int flags)
 {
-	struct visit visit = { .pool = pool, .sleep = sleep };
+	struct visit *visit = test_alloc(sizeof(*visit));
+
+	visit->pool = test_pool_with(&(struct kws_pool_attrs){ cpus, flags, 1, NICE });
+	visit_submit(visit);
+	kws_pool_drain(visit->pool);
+	return visit;
+}
+
+/*
+ * Submits from CPU 0, and keeps that CPU from its worker for 3 ms. In a pool of that CPU alone,
+ * returns the policy with which the worker was woken.
+ */
+static int visit_late(struct visit *visit)
+{
+	int policy;
 	u64 end;
 
-	move_to(0);
+	CHECK_EQ(set_cpus_allowed_ptr(current, cpumask_of(0)), 0);
+	/* For the worker to fall asleep. */
+	usleep_range(300, 400);
 	preempt_disable();
-	visit_submit(&visit);
+	policy = READ_ONCE(visit->worker->policy);
+	visit_submit(visit);
 	end = local_clock() + 3 * NSEC_PER_MSEC;
 	while (local_clock() < end)
 		cpu_relax();
 	preempt_enable();
-	kws_pool_drain(pool);
-	return visit;
+	kws_pool_drain(visit->pool);
+	return policy;
 }
 
-static struct visit visit_from_cpu_1(struct kws_pool *pool)
+static struct visit *visit_until_polite(void)
 {
-	struct visit visit = { .pool = pool };
-
-	move_to(1);
-	visit_submit(&visit);
-	kws_pool_drain(pool);
-	return visit;
-}
-
-static struct kws_pool *solo_pool(unsigned int flags)
-{
-	return test_pool_with(&(struct kws_pool_attrs){ cpumask_of(0), flags, 1, .nice = 5 });
-}
-
-static struct kws_pool *pool_with_a_polite_worker(void)
-{
-	struct kws_pool *pool = solo_pool(KWS_POOL_POLITE);
+	struct visit *visit = new_visit(cpumask_of(0), KWS_POOL_POLITE);
 
 	/* A busy host can put a pause between any two visits. */
-	EVENTUALLY(visit_late(pool, false).policy == SCHED_BATCH);
-	return pool;
+	__EVENTUALLY(visit_late(visit) == SCHED_BATCH, cpu_relax());
+	return visit;
 }
 
 static long check_yields(void *unused)
 {
-	struct kws_pool *polite = pool_with_a_polite_worker(), *plain = solo_pool(0);
+	struct visit *plain = new_visit(cpumask_of(0), 0);
 
-	CHECK_EQ(visit_late(polite, false).nice, 5);
+	visit_until_polite();
 	for (int i = 0; i < 10; i++)
-		CHECK_EQ(visit_late(plain, false).policy, SCHED_NORMAL);
+		CHECK_EQ(visit_late(plain), SCHED_NORMAL);
 	return 0;
 }
 
@@ -94,11 +98,11 @@ static void late_worker_stops_preempting_its_submitter(void)
 
 static long check_interrupt(void *unused)
 {
-	struct visit visit = { .pool = pool_with_a_polite_worker() };
+	struct visit *visit = visit_until_polite();
 
-	call_in_hardirq(visit_submit, &visit);
-	kws_pool_drain(visit.pool);
-	CHECK_EQ(visit_late(visit.pool, false).policy, SCHED_NORMAL);
+	call_in_hardirq(visit_submit, visit);
+	kws_pool_drain(visit->pool);
+	CHECK_EQ(visit_late(visit), SCHED_NORMAL);
 	return 0;
 }
 
@@ -107,27 +111,15 @@ static void interrupt_ends_politeness(void)
 	thread_join(thread_start(check_interrupt, NULL));
 }
 
-static long check_sleep(void *unused)
-{
-	struct kws_pool *pool = pool_with_a_polite_worker();
-
-	visit_late(pool, true);
-	CHECK_EQ(visit_late(pool, false).policy, SCHED_NORMAL);
-	return 0;
-}
-
-static void sleeping_callback_ends_politeness(void)
-{
-	thread_join(thread_start(check_sleep, NULL));
-}
-
 static long check_pause(void *unused)
 {
-	struct kws_pool *pool = pool_with_a_polite_worker();
+	struct visit *visit = visit_until_polite();
 
 	msleep(50);
-	visit_late(pool, false);
-	CHECK_EQ(visit_late(pool, false).policy, SCHED_NORMAL);
+	EVENTUALLY(READ_ONCE(visit->worker->policy) == SCHED_NORMAL);
+	/* This one is late, but comes after the pause. */
+	visit_late(visit);
+	CHECK_EQ(visit_late(visit), SCHED_NORMAL);
 	return 0;
 }
 
@@ -138,11 +130,11 @@ static void pause_ends_politeness(void)
 
 static long check_expiry(void *unused)
 {
-	struct kws_pool *pool = pool_with_a_polite_worker();
+	struct visit *visit = visit_until_polite();
 
 	for (int i = 0; i < 8; i++)
-		visit_from_cpu_1(pool);
-	CHECK_EQ(visit_from_cpu_1(pool).policy, SCHED_NORMAL);
+		visit_from(1, visit);
+	CHECK_EQ(visit_late(visit), SCHED_NORMAL);
 	return 0;
 }
 
@@ -152,52 +144,49 @@ static void politeness_ends_when_the_submitter_has_gone(void)
 }
 
 /* Whether CPU 1 takes a lone item of CPU 0, whose worker was late @pause_ms ago. */
-static bool other_cpu_helps(struct kws_pool *pool, unsigned int pause_ms)
+static bool other_cpu_helps(struct visit *visit, unsigned int pause_ms)
 {
-	struct visit visit = { .pool = pool };
 	int spins = 50;
 
-	visit_late(pool, false);
+	visit_late(visit);
 	if (pause_ms)
 		msleep(pause_ms);
 	local_irq_disable();
-	visit_submit(&visit);
-	while (!READ_ONCE(visit.started) && --spins)
+	visit_submit(visit);
+	while (!READ_ONCE(visit->started) && --spins)
 		mdelay(1);
 	local_irq_enable();
-	kws_pool_drain(pool);
+	kws_pool_drain(visit->pool);
 	return spins;
 }
 
-static struct kws_pool *polite_duo(void)
+static long check_paired(void *unused)
 {
-	return test_pool_with(&(struct kws_pool_attrs){ test_two_cpus(), KWS_POOL_POLITE });
-}
+	struct visit *visit = new_visit(test_two_cpus(), KWS_POOL_POLITE);
 
-static long check_paired(void *pool)
-{
-	EVENTUALLY(other_cpu_helps(pool, 0));
+	EVENTUALLY(other_cpu_helps(visit, 0));
 	return 0;
 }
 
 static void lone_item_of_a_late_cpu_wakes_another(void)
 {
-	thread_join(thread_start(check_paired, polite_duo()));
+	thread_join(thread_start(check_paired, NULL));
 }
 
-static long count_helps_after_pauses(void *pool)
+static long count_helps_after_pauses(void *unused)
 {
+	struct visit *visit = new_visit(test_two_cpus(), KWS_POOL_POLITE);
 	int helps = 0;
 
 	for (int i = 0; i < 6; i++)
-		helps += other_cpu_helps(pool, 50);
+		helps += other_cpu_helps(visit, 50);
 	return helps;
 }
 
 /* On a busy host CPU 1 may still be on its way from an earlier wake-up. */
 static void lone_item_after_a_pause_stays_on_its_cpu(void)
 {
-	CHECK_LE(thread_join(thread_start(count_helps_after_pauses, polite_duo())), 2);
+	CHECK_LE(thread_join(thread_start(count_helps_after_pauses, NULL)), 2);
 }
 
 static void polite_pool_is_neither_fifo_nor_for_reclaim(void)
@@ -206,15 +195,14 @@ static void polite_pool_is_neither_fifo_nor_for_reclaim(void)
 
 	CHECK_EQ(PTR_ERR_OR_ZERO(kws_pool_create("test", &attrs)), -EINVAL);
 	attrs.flags = KWS_POOL_FIFO;
-	CHECK_EQ(kws_pool_set_attrs(solo_pool(KWS_POOL_POLITE), &attrs), -EINVAL);
+	CHECK_EQ(kws_pool_set_attrs(new_visit(NULL, KWS_POOL_POLITE)->pool, &attrs), -EINVAL);
 	attrs.flags = KWS_POOL_POLITE;
-	CHECK_EQ(kws_pool_set_attrs(solo_pool(0), &attrs), -EINVAL);
+	CHECK_EQ(kws_pool_set_attrs(test_pool(), &attrs), -EINVAL);
 }
 
 const struct contract polite_contracts[] = {
 	CONTRACT(late_worker_stops_preempting_its_submitter),
 	CONTRACT(interrupt_ends_politeness),
-	CONTRACT(sleeping_callback_ends_politeness),
 	CONTRACT(pause_ends_politeness),
 	CONTRACT(politeness_ends_when_the_submitter_has_gone),
 	/* The watchdog would wake the other CPU too. */

@@ -5,6 +5,7 @@
 #include "fixtures.h"
 
 #define QUEUES	"/sys/kernel/debug/kws_wq/queues"
+#define POOL_CPUS	"/sys/kernel/kws/wq/cpus"
 
 static void listing_says_who_serves_each_queue(void)
 {
@@ -136,20 +137,23 @@ static void lone_item_starts_on_its_submitters_cpu(void)
 	destroy_workqueue(wq);
 }
 
-static void note_policy(struct item *item)
+static void note_worker(struct item *item)
 {
-	item->value = current->policy;
+	item->value = (long)current;
 }
 
-/* Returns the policy under which the item ran. */
-static long submit_and_go_on(struct workqueue_struct *wq, struct item *item)
+/* Whether the worker that has last run the item is woken as SCHED_BATCH. */
+static bool submit_and_go_on(struct workqueue_struct *wq, struct item *item)
 {
+	bool polite;
+
 	preempt_disable();
+	polite = item->value && READ_ONCE(((struct task_struct *)item->value)->policy) == SCHED_BATCH;
 	queue_work(wq, WORK(item));
 	mdelay(2);
 	preempt_enable();
 	flush_work(WORK(item));
-	return item->value;
+	return polite;
 }
 
 static void worker_is_polite_to_a_submitter_that_goes_on(void)
@@ -157,12 +161,12 @@ static void worker_is_polite_to_a_submitter_that_goes_on(void)
 	struct workqueue_struct *wq = new_queue(0, 0);
 	struct item *item = open_items(1);
 
-	item->hook = note_policy;
+	item->hook = note_worker;
 	pin_to(0);
-	/* Or the other CPU would take the item, as soon as this one's worker is polite. */
-	CHECK_EQ(write_file("/sys/kernel/kws/wq/cpus", "0"), 0);
-	EVENTUALLY(submit_and_go_on(wq, item) == SCHED_BATCH);
-	CHECK(shell("cat /sys/devices/system/cpu/possible >/sys/kernel/kws/wq/cpus"));
+	/* Or the other CPU would take the item, as soon as this one's worker is late. */
+	CHECK(shell("cat " POOL_CPUS " >/tmp/pool-cpus && echo 0 >" POOL_CPUS));
+	EVENTUALLY(submit_and_go_on(wq, item));
+	CHECK(shell("cat /tmp/pool-cpus >" POOL_CPUS));
 	destroy_workqueue(wq);
 }
 
