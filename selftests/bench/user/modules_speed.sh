@@ -64,7 +64,9 @@ measure_dm_crypt() {
 	[ -n "${LOADS:-}" ] || measure_dm_crypt_further
 }
 
-measure_dm_crypt_further() (
+measure_dm_crypt_further() {
+	local module=dm-crypt build="$build" disk
+
 	disk="$RAW filename=/dev/mapper/crypt"
 	crypt_open 32768
 	beside_busy_cpus "$disk" read:4k:1 write:4k:1
@@ -85,7 +87,7 @@ measure_dm_crypt_further() (
 	crypt_open 32768 '2 no_read_workqueue no_write_workqueue'
 	fio_loads "$disk" read:4k:1 write:4k:1
 	dm_close crypt
-)
+}
 
 measure_dm_verity() {
 	verity_format >/dev/null
