@@ -107,8 +107,8 @@ CLIENTS = [
     Boot("wq-loop", ["wq_loop.sh"], extra=clients.loop),
     Boot("wq-btrfs", ["wq_btrfs.sh"], extra_seconds=900, extra=clients.btrfs),
     # WireGuard frees 65,000 routes in one RCU callback, which takes over 20 s under KASAN.
-    Boot("wq-wireguard", ["wq_wireguard.sh"], options=["watchdog_thresh=60"], extra_seconds=1800,
-         extra=clients.wireguard),
+    Boot("wq-wireguard", ["wq_wireguard.sh"], extra_seconds=1800, extra=clients.wireguard,
+         options=["watchdog_thresh=60", "rcupdate.rcu_cpu_stall_timeout=120"]),
 ]
 # On the stock kernel, in make test-all.
 RARE = [
