@@ -9,3 +9,8 @@ kws-symvers := $(firstword $(wildcard $(kws-prefix)/lib/kws/$(KERNELRELEASE)/Mod
 
 ccflags-y += -I$(kws-prefix)/include/kws-kernel
 KBUILD_EXTRA_SYMBOLS += $(or $(kws-symvers),$(warning kws is not installed for $(KERNELRELEASE)))
+
+# Kbuild does not notice when that file changes, and would keep the old versions of kws's symbols.
+ifdef KERNELRELEASE
+$(obj)/Module.symvers: $(kws-symvers)
+endif

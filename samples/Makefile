@@ -8,6 +8,8 @@ obj-m += kws_crypt.o
 kws_crypt-y := $(addprefix crypt/, cipher.o engines.o io.o target.o)
 endif
 ccflags-y := -I$(KWS)/kmod/include -I$(KWS)/uapi
+# Kbuild does not notice when that file changes, and would keep the old versions of kws's symbols.
+$(obj)/Module.symvers: $(KBUILD_EXTRA_SYMBOLS)
 else
 KWS ?= ..
 KDIR ?= /lib/modules/$(shell uname -r)/build

@@ -275,7 +275,8 @@ def _run(plan: Plan, checks: Mapping[str, Callable[[], ktap.Tally]], at_once: in
 
 
 CHECKS = {"runner": _runner, "litmus": litmus.check, "explore": _explore, "libkws": _libkws,
-          "manual": manual.check, "wq-header": drop_in.check_header}
+          "manual": manual.check, "wq-header": drop_in.check_header,
+          "rebuild": drop_in.check_rebuild}
 
 
 def _without(boots: Sequence[Boot], *names: str) -> list[Boot]:
