@@ -62,10 +62,6 @@ cryptsetup_mode_test_passes() {
 	kws_ran '^kcryptd-' 1000
 }
 
-swapped() {
-	awk -v name="$1" '$1 == name { print $2 }' /proc/vmstat
-}
-
 swap_works_under_pressure() {
 	use converted dm-crypt
 	# The RAM disk takes its pages now, or it would need memory to free memory.
@@ -73,23 +69,8 @@ swap_works_under_pressure() {
 	insmod /modules/*-brd.ko rd_nr=1 rd_size=131072
 	dd if=/dev/zero of=/dev/ram0 bs=1M count=128 oflag=direct
 	crypt_open 262144
-	mkswap /dev/mapper/crypt
-	swapon /dev/mapper/crypt
-	free=$(awk '$1 == "MemAvailable:" { print $2 }' /proc/meminfo)
-	# All memory and 24 MiB more. Reading back in order can send every page through swap, so most
-	# of it is ballast in ramfs, which cannot go there.
-	mount -t ramfs none /mnt
-	dd if=/dev/zero of=/mnt/ballast bs=1M count=$((free / 1024 - 48))
-	mount -t tmpfs none /mnt
-	fio_verify --name=big --filename=/mnt/big --size=72M --fallocate=none \
-		--rw=write --bsrange=1M-1M --verify=xxhash --verify_interval=4k
-	umount /mnt
-	umount /mnt
-	swapoff /dev/mapper/crypt
+	swap_under_pressure /dev/mapper/crypt
 	dm_close crypt
-	echo "$(swapped pswpout) pages went to swap, and $(swapped pswpin) came back" >>/tmp/counts
-	[ "$(swapped pswpout)" -gt 4000 ]
-	[ "$(swapped pswpin)" -gt 4000 ]
 	kws_ran '^kcryptd-' 4000
 }
 

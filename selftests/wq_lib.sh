@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# For the tests and benchmarks of the kernel's modules. /kws/stock and /kws/converted have the builds.
+# For the tests and benchmarks of the kernel's modules. /kws/stock, /kws/converted and
+# /kws/split have the builds.
 
 export DM_DISABLE_UDEV=1
 [ -e /sys/module/kws ] || insmod kws.ko
@@ -24,6 +25,12 @@ kws_ran() {
 		END { print "kws ran", run + 0, "items for", pattern; exit run < wanted }' >/tmp/ran ||
 		! cat /tmp/ran
 	cat /tmp/ran >>/tmp/counts
+}
+
+# workers_helped POOL: its workers have taken part in a loop.
+workers_helped() {
+	awk -v pool="$1" '$1 == pool { run += $4 } END { print "kws ran", run + 0, "jobs in", pool
+		exit !run }' /sys/kernel/debug/kws/stats >>/tmp/counts
 }
 
 print_counts() {
@@ -88,4 +95,46 @@ verity_open() {
 verity_format() {
 	dd if=/dev/urandom of=/dev/ram0 bs=1M count=8 iflag=fullblock oflag=direct 2>/dev/null
 	/ref/veritysetup format /dev/ram0 /dev/ram1 --data-blocks=2048 --root-hash-file=/tmp/root-hash
+}
+
+cryptsetup_verity_test() {
+	allow_loop_on_tmpfs
+	# It corrupts its devices, and asks for features that the kernel may lack.
+	allow_log 'is corrupted' 'Buffer I/O error' 'callbacks suppressed' 'reached maximum errors' \
+		'verity-fec: ' 'error adding target to table' 'Unrecognized verity feature' \
+		'Invalid number of feature args' 'Device or resource busy'
+	foreign /kws/verity-compat-test
+}
+
+# zram_open SIZE
+zram_open() {
+	echo zstd >/sys/block/zram0/comp_algorithm
+	echo "$1" >/sys/block/zram0/disksize
+}
+
+swapped() {
+	awk -v name="$1" '$1 == name { print $2 }' /proc/vmstat
+}
+
+# swap_under_pressure DISK [FIO_OPTION...]
+swap_under_pressure() {
+	local disk="$1" free
+
+	shift
+	mkswap "$disk"
+	swapon "$disk"
+	free=$(awk '$1 == "MemAvailable:" { print $2 }' /proc/meminfo)
+	# All memory and 24 MiB more. Reading back in order can send every page through swap, so most
+	# of it is ballast in ramfs, which cannot go there.
+	mount -t ramfs none /mnt
+	dd if=/dev/zero of=/mnt/ballast bs=1M count=$((free / 1024 - 48))
+	mount -t tmpfs none /mnt
+	fio_verify --name=big --filename=/mnt/big --size=72M --fallocate=none \
+		--rw=write --bsrange=1M-1M --verify=xxhash --verify_interval=4k "$@"
+	umount /mnt
+	umount /mnt
+	swapoff "$disk"
+	echo "$(swapped pswpout) pages went to swap, and $(swapped pswpin) came back" >>/tmp/counts
+	[ "$(swapped pswpout)" -gt 4000 ]
+	[ "$(swapped pswpin)" -gt 4000 ]
 }

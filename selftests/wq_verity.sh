@@ -44,12 +44,7 @@ readers_get_the_data() {
 
 cryptsetup_verity_test_passes() {
 	use converted dm-verity
-	allow_loop_on_tmpfs
-	# It corrupts its devices, and asks for features that the kernel may lack.
-	allow_log 'is corrupted' 'Buffer I/O error' 'callbacks suppressed' 'reached maximum errors' \
-		'verity-fec: ' 'error adding target to table' 'Unrecognized verity feature' \
-		'Invalid number of feature args' 'Device or resource busy'
-	foreign /kws/verity-compat-test
+	cryptsetup_verity_test
 	kws_ran kverityd 1000
 }
 

@@ -7,7 +7,7 @@
 #include "fork.h"
 
 /* The top ancestor of a job that has started, or is the caller's to start. */
-static struct kws_job *kws_tree_of(struct kws_job *job)
+struct kws_job *kws_tree_of(struct kws_job *job)
 {
 	struct kws_job *parent;
 
@@ -60,7 +60,7 @@ static void kws_fork_make(struct kws_job *job, struct kws_worker *worker)
 }
 
 /* Whether the tree of @job has as many of this crew's workers as it may. */
-static bool kws_tree_full(struct kws_crew *crew, struct kws_job *job)
+bool kws_tree_full(struct kws_crew *crew, struct kws_job *job)
 {
 	unsigned int room = max(mult_frac(READ_ONCE(crew->pool->max_workers), KWS_TREE_PERCENT, 100),
 				1U);

@@ -5,15 +5,11 @@
  */
 
 #include <kws/loop.h>
-#include <linux/math64.h>
-#include <linux/sched/clock.h>
 
 #include "../sched/wait.h"
 #include "fork.h"
 #include "group.h"
-
-/* With grain 0, how long a piece should take: long beside a clock read, short beside a wake-up. */
-#define KWS_PIECE_NS	8000
+#include "pace.h"
 
 /* One loop. Constant, but for @err and @next. */
 struct kws_plan {
@@ -33,8 +29,7 @@ struct kws_share {
 	struct kws_plan *plan;
 	u64 begin, end;
 	void *value;
-	/* With grain 0: the length of the next piece, and when the last one ended. */
-	u64 length, clock;
+	struct kws_pace pace;	/* with grain 0 */
 	void *outer;		/* the worker's callback before this */
 };
 
@@ -50,8 +45,7 @@ static u64 kws_piece_length(const struct kws_share *share, u64 left)
 
 	if (plan->grain)
 		return min(plan->grain, left);
-	/* The past says little about a skewed body, so most of the rest stays up for stealing. */
-	return clamp_t(u64, min(left / 8, (plan->end - plan->begin) / 512), 1, share->length);
+	return kws_pace_next(&share->pace, min(left / 8, (plan->end - plan->begin) / 512));
 }
 
 static void kws_piece_done(struct kws_ctx *ctx, struct kws_share *share, u64 length, int err)
@@ -60,15 +54,8 @@ static void kws_piece_done(struct kws_ctx *ctx, struct kws_share *share, u64 len
 	kws_count(&kws_ctx_worker(ctx)->pieces);
 	if (unlikely(err))
 		cmpxchg(share->plan->err, 0, err);
-	if (!share->plan->grain) {
-		u64 now = local_clock(), took = now - share->clock;
-
-		share->clock = now;
-		if (took < KWS_PIECE_NS)
-			share->length = max(share->length, 2 * length);
-		else if (took > 2 * KWS_PIECE_NS)
-			share->length = div64_u64(length, div_u64(took, KWS_PIECE_NS)) ?: 1;
-	}
+	if (!share->plan->grain)
+		kws_pace_note(&share->pace, length);
 	kws_cond_resched();
 }
 
@@ -80,8 +67,7 @@ static void *kws_plan_body(const struct kws_plan *plan)
 
 static void kws_share_start(struct kws_worker *worker, struct kws_share *share)
 {
-	share->length = 1;
-	share->clock = local_clock();
+	kws_pace_start(&share->pace);
 	share->outer = worker->callback;
 	kws_callback_begin(worker, share, kws_plan_body(share->plan));
 }
@@ -135,7 +121,7 @@ static noinline void kws_share_split(struct kws_ctx *ctx, struct kws_share *shar
 	__kws_join_slow(ctx, &fork, taken);
 	if (plan->reducer)
 		plan->reducer->combine(share->value, value, plan->arg);
-	share->clock = local_clock();
+	share->pace.clock = local_clock();
 }
 
 static void kws_share_work(struct kws_ctx *ctx, struct kws_share *share)

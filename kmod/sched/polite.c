@@ -67,7 +67,8 @@ static bool kws_switch_policy(struct kws_worker *worker, unsigned int from, unsi
 /* The first part of an idle worker's sleep. It may end early, and kws_worker_sleep() follows. */
 void kws_polite_sleep(struct kws_worker *worker)
 {
-	if (!worker->polite_wakes || !kws_switch_policy(worker, SCHED_NORMAL, SCHED_BATCH))
+	if (!worker->polite_wakes || READ_ONCE(worker->state) != KWS_IDLE ||
+	    !kws_switch_policy(worker, SCHED_NORMAL, SCHED_BATCH))
 		return;
 	set_current_state(TASK_IDLE);
 	if (READ_ONCE(worker->state) == KWS_IDLE && !kthread_should_stop())

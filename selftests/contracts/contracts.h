@@ -29,7 +29,7 @@ extern const struct contract work_contracts[], cancel_contracts[], group_contrac
 	answer_contracts[], nesting_contracts[], loop_contracts[], frame_contracts[],
 	stream_contracts[], delayed_contracts[], spare_contracts[], placement_contracts[],
 	pressure_contracts[], lockdep_contracts[], order_contracts[], sharing_contracts[],
-	moving_contracts[], polite_contracts[];
+	moving_contracts[], polite_contracts[], here_contracts[];
 
 /* Any context. A failed check fails the test, which goes on. All return whether it held. */
 bool check_equal(long got, long wanted, const char *text, const char *file, int line);

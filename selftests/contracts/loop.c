@@ -54,12 +54,13 @@ static void cover_range(struct kws_pool *pool, struct cover *c, u64 begin, u64 e
 	c->end = end;
 	c->grain = grain;
 	CHECK_EQ(kws_for(pool, begin, end, grain, cover_body, c), 0);
+	CHECK_EQ(kws_for_here(pool, begin, end, grain, cover_body, c), 0);
 	CHECK_EQ(kws_for_slots(pool, begin, end, grain, SLOTS, cover_slot_body, c), 0);
 	kws_group_init(&group, pool);
 	kws_spawn_for(&group, &loop, begin, end, grain, cover_body, c);
 	CHECK_EQ(kws_group_wait(&group), 0);
 	for (u64 i = 0; i < LONGEST; i++)
-		CHECK_EQ(atomic_read(&c->seen[i]), begin < end && i < end - begin ? 3 : 0);
+		CHECK_EQ(atomic_read(&c->seen[i]), begin < end && i < end - begin ? 4 : 0);
 }
 
 static void every_index_once(void)
@@ -93,6 +94,10 @@ static void whole_u64_range(void)
 	CHECK_EQ(kws_for(pool, 0, U64_MAX, BIT_ULL(56), add_length, &sum), 0);
 	CHECK(atomic64_xchg(&sum, 0) == U64_MAX);
 	CHECK_EQ(kws_for(pool, 0, U64_MAX, 0, add_length, &sum), 0);
+	CHECK(atomic64_xchg(&sum, 0) == U64_MAX);
+	CHECK_EQ(kws_for_here(pool, 0, U64_MAX, BIT_ULL(56), add_length, &sum), 0);
+	CHECK(atomic64_xchg(&sum, 0) == U64_MAX);
+	CHECK_EQ(kws_for_here(pool, 0, U64_MAX, 0, add_length, &sum), 0);
 	CHECK(atomic64_read(&sum) == U64_MAX);
 }
 
@@ -120,6 +125,8 @@ static void error_or_cancel_stops_a_loop(void)
 	struct kws_group group;
 
 	CHECK_EQ(kws_for(pool, 0, U64_MAX, 1, fail_soon, &calls), -EILSEQ);
+	atomic_set(&calls, 0);
+	CHECK_EQ(kws_for_here(pool, 0, U64_MAX, 1, fail_soon, &calls), -EILSEQ);
 	atomic_set(&calls, 0);
 	CHECK_EQ(kws_for_slots(pool, 0, U64_MAX, 1, UINT_MAX, fail_soon_in_slot, &calls), -EILSEQ);
 

@@ -13,7 +13,7 @@ static const struct contract *const suites[] = {
 	op_contracts, misuse_contracts, answer_contracts, nesting_contracts, loop_contracts,
 	frame_contracts, stream_contracts, delayed_contracts, spare_contracts, placement_contracts,
 	pressure_contracts, lockdep_contracts, order_contracts, sharing_contracts, moving_contracts,
-	polite_contracts,
+	polite_contracts, here_contracts,
 	NULL
 };
 

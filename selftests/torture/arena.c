@@ -80,8 +80,10 @@ static void run_loop(struct arena *arena)
 	atomic64_t sum = ATOMIC64_INIT(0);
 	u64 end = 1 + roll(200);
 
-	if (roll(2))
+	if (!roll(3))
 		kws_for(arena->pool, 0, end, roll(16), sum_body, &sum);
+	else if (roll(2))
+		kws_for_here(arena->pool, 0, end, roll(16), sum_body, &sum);
 	else
 		kws_for_slots(arena->pool, 0, end, roll(16), 1 + roll(6), sum_slot_body, &sum);
 	VERIFY(atomic64_read(&sum) == end * (end - 1) / 2);

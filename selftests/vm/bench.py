@@ -29,7 +29,8 @@ SCALES = (2, 4, 8, 16, 32, 64)
 SCALED_LOADS = "one producer,two children,every CPU"
 COUNTS = ("wakes", "ipis", "steal_attempts", "shared_writes")
 CLIENTS = {"dm-crypt": clients.dm_crypt, "dm-verity": clients.dm_verity, "loop": clients.loop,
-           "btrfs": clients.btrfs, "wireguard": clients.wireguard}
+           "btrfs": clients.btrfs, "wireguard": clients.wireguard,
+           "split-zram": clients.split_zram, "split-dm-verity": clients.split_verity}
 HEADLINES = ("empty: one producer", "empty: two children each", "a producer on every CPU",
              "from a timer interrupt", "ordered stream, 1 us", "empty: submit and wait")
 

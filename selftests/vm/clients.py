@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The kernel's own modules as clients of the drop-in: what a guest needs to test each."""
+"""The kernel's own modules as clients of kws: what a guest needs to test each."""
 
 from pathlib import Path
 
@@ -58,6 +58,24 @@ def dm_verity(kernel: Kernel) -> dict[str, Path]:
 
 def dm_verity_and_cryptsetup(kernel: Kernel) -> dict[str, Path]:
     return dm_verity(kernel) | _cryptsetup("verity-compat-test", kernel)
+
+
+def split_verity(kernel: Kernel) -> dict[str, Path]:
+    return userland.programs(userland.STORAGE | VERITY) | convert.files(
+        kernel, convert.split("drivers/md/dm-verity"), DISK_MODULES)
+
+
+def split_zram(kernel: Kernel) -> dict[str, Path]:
+    return userland.programs(userland.STORAGE) | convert.files(
+        kernel, convert.split("drivers/block/zram/zram"), ["brd"])
+
+
+def split_modules(kernel: Kernel) -> dict[str, Path]:
+    return split_verity(kernel) | split_zram(kernel)
+
+
+def split_verity_and_cryptsetup(kernel: Kernel) -> dict[str, Path]:
+    return split_verity(kernel) | _cryptsetup("verity-compat-test", kernel)
 
 
 def loop(kernel: Kernel) -> dict[str, Path]:

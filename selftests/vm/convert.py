@@ -28,6 +28,8 @@ class Module:
     # One module of that directory, or all that its Kbuild lists.
     name: Optional[str] = None
     unpin: bool = False
+    # Converts it to kws's own calls, in place of the drop-in's line.
+    patch: Optional[Path] = None
 
 
 class BuildFailure(host.Failure):
@@ -41,6 +43,12 @@ class BuildFailure(host.Failure):
 def in_source(path: str, unpin: bool = False) -> Module:
     """A directory of the kernel's source, or a module in one: drivers/md/dm-crypt."""
     return at(kernels.source() / path, unpin)
+
+
+def split(path: str) -> Module:
+    """A module of the kernel's source, with the patch that splits its requests."""
+    module = in_source(path)
+    return dataclasses.replace(module, patch=host.CHECKOUT / f"samples/split/{module.name}.patch")
 
 
 def at(path: Path, unpin: bool = False) -> Module:
@@ -78,18 +86,20 @@ def _kbuild(kernel: Kernel, module: Module, converted: bool) -> str:
         lines += [f"subdir-ccflags-y += -idirafter {place}" for place in places]
     if converted:
         lines += ["KWS_WQ_UNPIN := 1"] * module.unpin
-        lines.append(f"include {_prefix(kernel)}/share/kws/workqueue.mk")
+        lines.append(f"include {_prefix(kernel)}/share/kws/"
+                     f"{'client' if module.patch else 'workqueue'}.mk")
     return "\n".join(lines) + "\n"
 
 
 def tree(kernel: Kernel, module: Module, converted: bool) -> Path:
     name = module.name or module.directory.name
-    digest = hashlib.sha256(bytes(module.directory)).hexdigest()[:8]
+    digest = hashlib.sha256(bytes(module.directory) +
+                            (module.patch.read_bytes() if module.patch else b"")).hexdigest()[:8]
     return (host.CHECKOUT / "build" / kernel.name / ("converted" if converted else "stock") /
             f"{name if PLAIN.fullmatch(name) else 'module'}-{digest}")
 
 
-def _copy(module: Module, copy: Path) -> None:
+def _copy(module: Module, copy: Path, converted: bool) -> None:
     if module.directory.is_relative_to(host.cache()):
         if (copy / "Kbuild").exists():
             return
@@ -104,6 +114,9 @@ def _copy(module: Module, copy: Path) -> None:
 
     shutil.copytree(module.directory, copy, ignore=ignored, dirs_exist_ok=True,
                     ignore_dangling_symlinks=True)
+    if converted and module.patch:
+        host.need({"patch": "patch"})
+        host.output(["patch", "--batch", "--fuzz=0", "-p1", "-d", copy, "-i", module.patch])
 
 
 def make(kernel: Kernel, module: Module, converted: bool, flags: Sequence[str] = ()) -> list[Path]:
@@ -112,7 +125,7 @@ def make(kernel: Kernel, module: Module, converted: bool, flags: Sequence[str] =
         raise host.Failure(f"Kbuild cannot make a module called {module.name!r}")
     copy = tree(kernel, module, converted)
     kbuild = _kbuild(kernel, module, converted)
-    _copy(module, copy)
+    _copy(module, copy, converted)
     (copy / "Kbuild").write_text(kbuild, errors="surrogateescape")
     try:
         host.step(f"building {module.name or module.directory.name}, "
@@ -153,5 +166,6 @@ def files(kernel: Kernel, module: Module, more: Sequence[str] = ()) -> dict[str,
     made = make(kernel, module, True)[0]
     stock = userland.kernel_modules(kernel, [made.stem])
     others = [name for name in [*depends(made), *more] if userland.has_module(kernel, name)]
-    return {f"kws/converted/{made.name}": made, f"kws/stock/{made.name}": [*stock.values()][-1],
+    return {f"kws/{'split' if module.patch else 'converted'}/{made.name}": made,
+            f"kws/stock/{made.name}": [*stock.values()][-1],
             **userland.kernel_modules(kernel, others, f"modules/{made.stem.replace('-', '_')}")}

@@ -96,7 +96,7 @@ STOCK = [
          extra=release.files),
     Boot("isolated", ["contracts.sh isolated"], cpus=4, options=["isolcpus=2", "nohz_full=3"]),
 ]
-# The kernel's own modules on the drop-in. They are built from the source of one series.
+# The kernel's own modules on kws. They are built from the source of one series.
 WQ_CRYPT = Boot("wq-crypt", ["wq_crypt.sh fio_verifies disks_are_the_stock_modules "
                              "queues_are_shown_by_name"], extra=clients.dm_crypt)
 CLIENTS = [
@@ -104,6 +104,13 @@ CLIENTS = [
          extra_seconds=900, extra=clients.dm_crypt),
     Boot("wq-verity", ["wq_verity.sh corrupt_block_is_refused readers_get_the_data"],
          extra=clients.dm_verity),
+    Boot("split", ["split.sh zram_verifies_requests_of_every_size "
+                   "zram_stores_what_the_stock_module_does "
+                   "zram_fails_a_write_past_its_memory_limit "
+                   "verity_refuses_a_corrupt_block_anywhere_in_a_large_read"],
+         extra_seconds=600, extra=clients.split_modules),
+    Boot("split-swap", ["split.sh swap_on_zram_works_under_pressure"], options=["mem=768M"],
+         extra_seconds=900, extra=clients.split_zram),
     Boot("wq-loop", ["wq_loop.sh"], extra=clients.loop),
     Boot("wq-btrfs", ["wq_btrfs.sh"], extra_seconds=900, extra=clients.btrfs),
     # WireGuard frees 65,000 routes in one RCU callback, which takes over 20 s under KASAN.
@@ -114,6 +121,8 @@ CLIENTS = [
 RARE = [
     Boot("wq-veritysetup", ["wq_verity.sh cryptsetup_verity_test_passes"], extra_seconds=1800,
          extra=clients.dm_verity_and_cryptsetup),
+    Boot("split-veritysetup", ["split.sh cryptsetup_verity_test_passes"], extra_seconds=1800,
+         extra=clients.split_verity_and_cryptsetup),
     Boot("wq-cryptsetup", ["wq_crypt.sh cryptsetup_mode_test_passes"],
          extra=clients.dm_crypt_and_cryptsetup),
     Boot("released-rest", ["kwsctl.sh", "ops.sh", "crypt.sh"], options=CRYPT.options,

@@ -70,6 +70,29 @@ int __kws_for_slots(struct kws_pool *pool, u64 begin, u64 end, u64 grain, unsign
 	__kws_for(pool, begin, end, grain, body, arg, KWS_SITE_MAP("(kws_for)" #body))
 
 /**
+ * kws_for_here() - run a loop on the calling task, with the help of idle CPUs if that pays
+ * @pool: whose workers may help. Its drain and its destroy do not wait for this call.
+ * @begin: the first index.
+ * @end: one past the last.
+ * @grain: the length of a piece, or 0.
+ * @body: as for kws_for(). It runs on the caller too.
+ * @arg: for @body.
+ *
+ * The caller goes from @begin upward, and workers take pieces from the far end. A short loop wakes
+ * nobody, so this can be called for a request of any size. It waits only for bodies that have
+ * started, and so ends even if the pool has no worker to give.
+ *
+ * Bodies on workers inherit the caller's NOIO and NOFS scope. Under PF_MEMALLOC only a reclaim pool
+ * helps, and its bodies inherit that flag too.
+ *
+ * Context: Sleeps. Any task, also a worker of any pool. May hold a lock that @body never takes.
+ * Needs no memory.
+ * Return: As kws_for().
+ */
+int kws_for_here(struct kws_pool *pool, u64 begin, u64 end, u64 grain,
+		 int (*body)(u64 begin, u64 end, void *arg), void *arg);
+
+/**
  * kws_reduce() - fold a range into one value, as a serial loop would
  * @pool: the pool.
  * @begin: the first index.

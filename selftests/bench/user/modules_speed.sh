@@ -96,6 +96,20 @@ measure_dm_verity() {
 	dm_close verity
 }
 
+measure_split_dm_verity() {
+	verity_format >/dev/null
+	verity_open
+	fio_loads "$RAW filename=/dev/mapper/verity" read:4k:1 read:4k:32 read:1M:1 read:1M:32
+	dm_close verity
+}
+
+measure_split_zram() {
+	zram_open 16M
+	seq 3000000 | dd of=/dev/zram0 bs=1M count=16 iflag=fullblock oflag=direct 2>/dev/null
+	fio_loads "$RAW filename=/dev/zram0 buffer_compress_percentage=50" read:4k:1 read:4k:32 \
+		read:1M:1 read:1M:32 write:4k:1 write:4k:32 write:1M:1 write:1M:32
+}
+
 measure_loop() {
 	dd if=/dev/zero of=/tmp/disk bs=1M count=16 2>/dev/null
 	losetup /dev/loop0 /tmp/disk
@@ -168,9 +182,16 @@ insmod "$(find /modules -name '*-brd.ko' | head -n 1)" rd_nr=3 rd_size=524288
 for module; do
 	for _ in $(seq "$rounds"); do
 		for build in converted stock; do
-			use $build "$module"
+			case $build:$module in
+			converted:split-*) use split "${module#split-}" ;;
+			*) use $build "${module#split-}" ;;
+			esac
 			"measure_$(echo "$module" | tr - _)"
-			[ $build = stock ] || kws_ran . 100
+			case $build:$module in
+			converted:split-zram) workers_helped zram ;;
+			converted:split-*) workers_helped system ;;
+			converted:*) kws_ran . 100 ;;
+			esac
 		done
 	done
 done

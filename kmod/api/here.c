@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Loops that their caller runs.
+ *
+ * The caller claims pieces from the low end of the range. Once the rest looks long enough, it queues
+ * an offer for an idle CPU. The worker that takes it becomes a helper: it claims from the high end,
+ * and may queue the same offer again. A helper claims one call of the body at a time, so the caller
+ * can always finish alone. At the end it takes the offer back, and waits for the helpers' last calls.
+ *
+ * Lock order: here->lock, the scheduler's locks.
+ */
+
+#include <kws/loop.h>
+
+#include "../sched/queue.h"
+#include "../sched/wait.h"
+#include "child.h"
+#include "fork.h"
+#include "pace.h"
+
+/* The caller runs alone for so long, since a few cold pieces say little about the rest. */
+#define KWS_SAMPLE_NS	(2 * KWS_PIECE_NS)
+/* An offer needs so much work left for each thread of the loop: several wake-ups' worth. */
+#define KWS_OFFER_NS	100000
+
+/* On the caller's stack. A unit is a piece, or with grain 0 an index. */
+struct kws_here {
+	/* Constant. */
+	struct kws_pool *pool;		/* NULL if nothing may be handed out */
+	u64 begin, end, grain;
+	int (*body)(u64 begin, u64 end, void *arg);
+	void *arg;
+	unsigned int memalloc;
+	struct kws_lineage lineage;
+	struct kws_job scope;		/* never queued: the parent of what helpers' bodies start */
+
+	int err;			/* set once, by cmpxchg() */
+	atomic_t threads;		/* the caller, the helpers and the offer */
+	struct kws_latch latch;		/* set by a helper that lowers @threads to 0 */
+
+	raw_spinlock_t lock;		/* for the rest */
+	u64 low, high;			/* the units that nobody has claimed */
+	u64 worthwhile;			/* how many take KWS_OFFER_NS, or U64_MAX if unknown */
+	int cpu;			/* where the caller last claimed */
+	struct kws_crew *offered;	/* whose inbox @offer went to, or NULL if it may be queued */
+	/* Without a parent, or a waiter could move it to a deque, and it could not be taken back. */
+	struct kws_job offer;
+};
+
+/* An idle crew. A worker on a CPU that the loop is using would only take turns with it. */
+static struct kws_crew *kws_here_find_crew(struct kws_here *here)
+{
+	struct kws_crew *crew = NULL;
+	int cpu;
+
+	/* A hint, as in kws_wake(). */
+	kcsan_disable_current();
+	for_each_cpu_wrap(cpu, &here->pool->wakeable, smp_processor_id()) {
+		/* Pairs with the release in kws_crew_create(). */
+		crew = smp_load_acquire(&here->pool->crew_of[cpu]);
+		if (crew && cpu != here->cpu && cpu != smp_processor_id() &&
+		    !kws_tree_full(crew, &here->scope))
+			break;
+		crew = NULL;
+	}
+	kcsan_enable_current();
+	return crew;
+}
+
+static void kws_here_offer(struct kws_here *here)
+{
+	unsigned int threads = atomic_read(&here->threads);
+	struct kws_pool_cpu *inside;
+
+	lockdep_assert_held(&here->lock);
+	if (threads > READ_ONCE(here->pool->nr_enabled) ||
+	    div_u64(here->high - here->low, threads) <= here->worthwhile)
+		return;
+	here->offered = kws_here_find_crew(here);
+	if (!here->offered)
+		return;
+	atomic_inc(&here->threads);
+	inside = kws_pool_enter(here->pool);
+	trace_kws_submit(here->pool, &here->offer);
+	kws_queue_inbox(here->offered, &here->offer, true);
+	kws_pool_leave(inside);
+}
+
+/* Under the lock. The caller has spent @ns on its units. */
+static void kws_here_estimate(struct kws_here *here, u64 ns)
+{
+	here->cpu = smp_processor_id();
+	if (here->pool && ns >= KWS_SAMPLE_NS)
+		here->worthwhile = div64_u64(min_t(u64, here->low, U32_MAX) * KWS_OFFER_NS, ns);
+}
+
+/* Under the lock. Returns how many units it has claimed from *@first on, or 0 at the loop's end. */
+static u64 kws_here_claim(struct kws_here *here, const struct kws_pace *pace, bool helper, u64 *first)
+{
+	u64 left = here->high - here->low, count;
+
+	if (!left || READ_ONCE(here->err))
+		return 0;
+	/* A loop that may yet be short takes long strides, and so reads the clock seldom. */
+	count = kws_pace_next(pace, here->worthwhile == U64_MAX ? left / 2 : left / 8);
+	if (helper) {
+		/* One call, or the caller might have to wait for calls that have not begun. */
+		count = here->grain ? 1 : count;
+		here->high -= count;
+		*first = here->high;
+	} else {
+		*first = here->low;
+		here->low += count;
+	}
+	if (!here->offered && here->worthwhile < left)
+		kws_here_offer(here);
+	return count;
+}
+
+static void kws_here_call(struct kws_here *here, u64 first, u64 count)
+{
+	u64 begin = here->begin + first * (here->grain ?: 1);
+
+	/* With grain 0 the units make one piece. */
+	for (u64 calls = here->grain ? count : 1; calls && !READ_ONCE(here->err); calls--) {
+		u64 end = begin + min(here->grain ?: count, here->end - begin);
+		int err = here->body(begin, end, here->arg);
+
+		if (unlikely(err))
+			cmpxchg(&here->err, 0, err);
+		begin = end;
+		if (calls > 1 && unlikely(need_resched()))
+			kws_cond_resched();
+	}
+}
+
+/* @worker is the current one, or NULL if the caller is no worker. */
+static void kws_here_work(struct kws_here *here, struct kws_worker *worker, bool helper)
+{
+	u64 began, first, count;
+	struct kws_pace pace;
+
+	kws_pace_start(&pace);
+	began = pace.clock;
+	/* If a helper gave its CPU away between two pieces, the caller would have to wait for it. */
+	while (!helper || !need_resched()) {
+		raw_spin_lock(&here->lock);
+		if (!helper)
+			kws_here_estimate(here, pace.clock - began);
+		count = kws_here_claim(here, &pace, helper, &first);
+		raw_spin_unlock(&here->lock);
+		if (!count)
+			break;
+
+		kws_here_call(here, first, count);
+		kws_pace_note(&pace, count);
+		if (worker)
+			kws_count(&worker->pieces);
+		if (helper)
+			kws_check_return(worker);
+		else
+			kws_cond_resched();
+	}
+}
+
+static void kws_here_help(struct kws_job *job, struct kws_worker *worker)
+{
+	struct kws_here *here = container_of(job, struct kws_here, offer);
+	/* The offer may have been stolen from the crew that had room. */
+	bool room = !kws_tree_full(worker->crew, &here->scope);
+	struct kws_outer outer;
+
+	WRITE_ONCE(worker->tree, kws_tree_of(&here->scope));
+	raw_spin_lock(&here->lock);
+	here->offered = NULL;
+	raw_spin_unlock(&here->lock);
+	if (room) {
+		kws_child_begin(worker, &outer, job, &here->scope, here->body, here->memalloc,
+				here->lineage);
+		kws_here_work(here, worker, true);
+		kws_child_end(worker, &outer);
+	}
+	WRITE_ONCE(worker->tree, NULL);
+	/* Fully ordered. Pairs with the same in kws_here_finish(). See last-child.litmus. */
+	if (atomic_dec_and_test(&here->threads))
+		kws_latch_set(&here->latch);
+}
+
+/* The caller's claim has failed, so every later one does, and nobody makes another offer. */
+static void kws_here_finish(struct kws_here *here)
+{
+	int leaving = 1;
+
+	raw_spin_lock(&here->lock);
+	/* If this fails, a worker has the offer in its hands and is about to find the loop over. */
+	if (here->offered && kws_unqueue(here->offered, &here->offer))
+		leaving++;
+	raw_spin_unlock(&here->lock);
+	/* Fully ordered. Pairs with the same in kws_here_help(). See last-child.litmus. */
+	if (!atomic_sub_and_test(leaving, &here->threads))
+		kws_latch_wait(&here->latch);
+}
+
+static noinline int kws_here_run(struct kws_pool *pool, u64 begin, u64 end, u64 grain,
+				 int (*body)(u64 begin, u64 end, void *arg), void *arg)
+{
+	struct kws_worker *worker = kws_current_worker();
+	struct kws_here here = {
+		pool, begin, end, grain, body, arg,
+		.memalloc = current->flags & (KWS_MEMALLOC | PF_MEMALLOC),
+		.lineage = kws_lineage(worker),
+		.scope.parent = worker ? worker->scope : NULL,
+		.threads = ATOMIC_INIT(1),
+		.high = div64_u64(end - begin - 1, grain ?: 1) + 1,
+		.worthwhile = U64_MAX,
+		.offer.run = kws_here_help,
+	};
+
+	if ((here.memalloc & PF_MEMALLOC) && !(READ_ONCE(pool->flags) & KWS_POOL_RECLAIM))
+		here.pool = NULL;
+	raw_spin_lock_init(&here.lock);
+	kws_here_work(&here, worker, false);
+	kws_here_finish(&here);
+	return READ_ONCE(here.err);
+}
+
+int kws_for_here(struct kws_pool *pool, u64 begin, u64 end, u64 grain,
+		 int (*body)(u64 begin, u64 end, void *arg), void *arg)
+{
+	might_sleep();
+	if (begin >= end)
+		return 0;
+	if (end - begin <= (grain ?: 1))
+		return body(begin, end, arg);
+	return kws_here_run(pool, begin, end, grain, body, arg);
+}
+EXPORT_SYMBOL_GPL(kws_for_here);
