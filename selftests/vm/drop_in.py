@@ -100,9 +100,11 @@ def check_try() -> ktap.Tally:
 
 def check_rebuild() -> ktap.Tally:
     """An upgrade of kws changes the versions of its symbols, and perhaps no header."""
-    tally = ktap.Tally()
+    tally, kernel = ktap.Tally(), kernels.stock()
+    if not kernel:
+        raise host.Failure("the package sources have no stock kernel")
     with tempfile.TemporaryDirectory(prefix="kws-") as scratch:
-        kernel, prefix = kernels.stock(), Path(scratch, "usr")
+        prefix = Path(scratch, "usr")
         symvers = prefix / f"lib/kws/{kernel.release}/Module.symvers"
         symvers.parent.mkdir(parents=True)
         shutil.copytree(host.CHECKOUT / "packaging", prefix / "share/kws")
