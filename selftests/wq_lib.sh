@@ -124,12 +124,13 @@ swap_under_pressure() {
 	mkswap "$disk"
 	swapon "$disk"
 	free=$(awk '$1 == "MemAvailable:" { print $2 }' /proc/meminfo)
-	# All memory and 24 MiB more. Reading back in order can send every page through swap, so most
-	# of it is ballast in ramfs, which cannot go there.
+	# All memory and 40 MiB more, since that figure is an estimate and pages in the swap cache
+	# need no read. Reading back in order can send every page through swap, so most of it is
+	# ballast in ramfs, which cannot go there.
 	mount -t ramfs none /mnt
 	dd if=/dev/zero of=/mnt/ballast bs=1M count=$((free / 1024 - 48))
 	mount -t tmpfs none /mnt
-	fio_verify --name=big --filename=/mnt/big --size=72M --fallocate=none \
+	fio_verify --name=big --filename=/mnt/big --size=88M --fallocate=none \
 		--rw=write --bsrange=1M-1M --verify=xxhash --verify_interval=4k "$@"
 	umount /mnt
 	umount /mnt
