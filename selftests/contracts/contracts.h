@@ -134,6 +134,14 @@ long thread_join(struct thread *thread);
 long flush_probe(void *probe);
 long drain_pool(void *pool);
 
+/* Moves the caller to CPU 0, and gives @cpu to a real-time task until the release. */
+extern bool cpu_seized;
+struct thread *seize_cpu(long cpu);
+long release_seized_cpu(struct thread *holder);
+
+/* A loop's body, for an atomic64_t. */
+int add_length(u64 begin, u64 end, void *sum);
+
 int write_file(const char *path, const char *text);
 
 void call_in_hardirq(void (*fn)(void *arg), void *arg);

@@ -232,3 +232,39 @@ void call_on_worker(struct kws_pool *pool, void (*fn)(void *arg), void *arg)
 	kws_submit(pool, &call.work);
 	kws_flush(&call.work);
 }
+
+bool cpu_seized;
+
+/* Keeps the CPU's hotplug thread from running, but yields to RCU's thread on PREEMPT_RT. */
+static long hold_cpu(void *cpu)
+{
+	CHECK_EQ(set_cpus_allowed_ptr(current, cpumask_of((long)cpu)), 0);
+	sched_set_fifo_low(current);
+	WRITE_ONCE(cpu_seized, true);
+	__EVENTUALLY(!READ_ONCE(cpu_seized), yield());
+	set_cpus_allowed_ptr(current, cpumask_of(0));
+	sched_set_normal(current, 0);
+	return 0;
+}
+
+struct thread *seize_cpu(long cpu)
+{
+	struct thread *holder;
+
+	CHECK_EQ(set_cpus_allowed_ptr(current, cpumask_of(0)), 0);
+	holder = thread_start(hold_cpu, (void *)cpu);
+	EVENTUALLY(READ_ONCE(cpu_seized));
+	return holder;
+}
+
+long release_seized_cpu(struct thread *holder)
+{
+	WRITE_ONCE(cpu_seized, false);
+	return thread_join(holder);
+}
+
+int add_length(u64 begin, u64 end, void *sum)
+{
+	atomic64_add(end - begin, sum);
+	return 0;
+}

@@ -73,12 +73,6 @@ static void workers_take_from_the_far_end_of_a_callers_loop(void)
 	CHECK_LE(PIECES - 2, atomic64_read(&trip->first_helped));
 }
 
-static int count_indices(u64 begin, u64 end, void *sum)
-{
-	atomic64_add(end - begin, sum);
-	return 0;
-}
-
 /* A loop in which the host takes the CPU away looks long, so a few may wake a worker. */
 static void short_callers_loop_wakes_nobody(void)
 {
@@ -87,7 +81,7 @@ static void short_callers_loop_wakes_nobody(void)
 	struct kws_stats stats;
 
 	for (int i = 0; i < 200; i++) {
-		CHECK_EQ(kws_for_here(pool, 0, 4, i % 2, count_indices, &sum), 0);
+		CHECK_EQ(kws_for_here(pool, 0, 4, i % 2, add_length, &sum), 0);
 		usleep_range(300, 400);
 	}
 	CHECK_EQ(atomic64_read(&sum), 800);
@@ -151,18 +145,6 @@ static void callers_helper_hoards_no_cheap_pieces(void)
 	EVENTUALLY(helper_has_stalled(trip));
 }
 
-static bool holding;
-
-static long hold_cpu_1(void *unused)
-{
-	CHECK_EQ(set_cpus_allowed_ptr(current, cpumask_of(1)), 0);
-	sched_set_fifo_low(current);
-	WRITE_ONCE(holding, true);
-	__EVENTUALLY(!READ_ONCE(holding), yield());
-	sched_set_normal(current, 0);
-	return 0;
-}
-
 /* Returns in how many of the pools a worker took the offer. */
 static long loop_beside_a_taken_cpu(void *unused)
 {
@@ -174,16 +156,13 @@ static long loop_beside_a_taken_cpu(void *unused)
 
 	for (int i = 0; i < ARRAY_SIZE(trips); i++)
 		trips[i] = new_trip(test_pool_with(&attrs));
-	CHECK_EQ(set_cpus_allowed_ptr(current, cpumask_of(0)), 0);
-	holder = thread_start(hold_cpu_1, NULL);
-	EVENTUALLY(READ_ONCE(holding));
+	holder = seize_cpu(1);
 	for (int i = 0; i < ARRAY_SIZE(trips); i++) {
 		trip_run(trips[i], 0);
 		kws_pool_stats(trips[i]->pool, -1, &stats);
 		taken += !!stats.run;
 	}
-	WRITE_ONCE(holding, false);
-	thread_join(holder);
+	release_seized_cpu(holder);
 	return taken;
 }
 
@@ -231,7 +210,7 @@ struct nest {
 static int nest_leaf(u64 begin, u64 end, void *nest)
 {
 	udelay(30);
-	return count_indices(begin, end, &((struct nest *)nest)->sum);
+	return add_length(begin, end, &((struct nest *)nest)->sum);
 }
 
 static int nest_inner(u64 begin, u64 end, void *arg)

@@ -80,12 +80,6 @@ static void every_index_once(void)
 	CHECK_EQ(kws_for_slots(pool, 0, 1, 0, 0, cover_slot_body, c), -EINVAL);
 }
 
-static int add_length(u64 begin, u64 end, void *sum)
-{
-	atomic64_add(end - begin, sum);
-	return 0;
-}
-
 static void whole_u64_range(void)
 {
 	struct kws_pool *pool = test_pool();

@@ -242,39 +242,9 @@ static void workers_return_after_a_refused_offline(void)
 	CHECK_EQ(visit(pushed_pool, 3).cpu, 3);
 }
 
-static bool cpu_3_held;
-
-/* Keeps the CPU's hotplug thread from running, but yields to RCU's thread on PREEMPT_RT. */
-static long hold_cpu_3(void *unused)
-{
-	CHECK_EQ(set_cpus_allowed_ptr(current, cpumask_of(3)), 0);
-	sched_set_fifo_low(current);
-	WRITE_ONCE(cpu_3_held, true);
-	__EVENTUALLY(!READ_ONCE(cpu_3_held), yield());
-	set_cpus_allowed_ptr(current, cpumask_of(0));
-	sched_set_normal(current, 0);
-	return 0;
-}
-
-static struct thread *take_cpu_3(void)
-{
-	struct thread *holder;
-
-	CHECK_EQ(set_cpus_allowed_ptr(current, cpumask_of(0)), 0);
-	holder = thread_start(hold_cpu_3, NULL);
-	EVENTUALLY(READ_ONCE(cpu_3_held));
-	return holder;
-}
-
-static long release_cpu_3(struct thread *holder)
-{
-	WRITE_ONCE(cpu_3_held, false);
-	return thread_join(holder);
-}
-
 static long move_pool_off_the_taken_cpu(void *unused)
 {
-	struct thread *holder = take_cpu_3();
+	struct thread *holder = seize_cpu(3);
 	struct probe *probe = probes_new(1);
 
 	kws_submit(pushed_pool, &probe->work);
@@ -282,7 +252,7 @@ static long move_pool_off_the_taken_cpu(void *unused)
 	msleep(100);
 	CHECK_EQ(kws_pool_set_attrs(pushed_pool, &(struct kws_pool_attrs){ cpumask_of(1) }), 0);
 	kws_pool_drain(pushed_pool);
-	return release_cpu_3(holder);
+	return release_seized_cpu(holder);
 }
 
 static void worker_that_returns_to_a_taken_cpu_holds_no_lock(void)
@@ -294,7 +264,7 @@ static void worker_that_returns_to_a_taken_cpu_holds_no_lock(void)
 static long toggle_cpu_2(void *unused)
 {
 	CHECK_EQ(set_cpus_allowed_ptr(current, cpumask_of(1)), 0);
-	while (READ_ONCE(cpu_3_held))
+	while (READ_ONCE(cpu_seized))
 		CHECK_EQ(remove_cpu(2) ?: add_cpu(2), 0);
 	return 0;
 }
@@ -310,12 +280,12 @@ static long destroy_beside_hotplug(void *unused)
 		if (!CHECK(!IS_ERR(pools[i])))
 			return 0;
 	}
-	holder = take_cpu_3();
+	holder = seize_cpu(3);
 	toggler = thread_start(toggle_cpu_2, NULL);
 	EVENTUALLY(cpu_dying(2));
 	for (int i = 0; i < ARRAY_SIZE(pools); i++)
 		kws_pool_destroy(pools[i]);
-	release_cpu_3(holder);
+	release_seized_cpu(holder);
 	return thread_join(toggler);
 }
 
@@ -341,14 +311,14 @@ static void stay_in_mask(struct kws_work *work)
 /* The kernel would accept a mask of only that CPU, but leave the thread running outside it. */
 static long visit_as_cpu_3_begins_to_go(void *pool)
 {
-	struct thread *holder = take_cpu_3(), *remover = thread_start(remove_cpu_3, NULL);
+	struct thread *holder = seize_cpu(3), *remover = thread_start(remove_cpu_3, NULL);
 	struct kws_work work;
 
 	EVENTUALLY(cpu_dying(3));
 	kws_work_init(&work, stay_in_mask);
 	kws_submit(pool, &work);
 	kws_pool_drain(pool);
-	release_cpu_3(holder);
+	release_seized_cpu(holder);
 	return thread_join(remover) ?: add_cpu(3);
 }
 
