@@ -16,31 +16,28 @@
 #include "../sched/wait.h"
 #include "child.h"
 #include "fork.h"
-#include "pace.h"
+#include "piece.h"
 
 /* The caller runs alone for so long, since a few cold pieces say little about the rest. */
 #define KWS_SAMPLE_NS	(2 * KWS_PIECE_NS)
 /* An offer needs so much work left for each thread of the loop: several wake-ups' worth. */
 #define KWS_OFFER_NS	100000
 
-/* On the caller's stack. A unit is a piece, or with grain 0 an index. */
+/* On the caller's stack. */
 struct kws_here {
 	/* Constant. */
 	struct kws_pool *pool;		/* NULL if nothing may be handed out */
-	u64 begin, end, grain;
-	int (*body)(u64 begin, u64 end, void *arg);
-	void *arg;
+	struct kws_plan plan;
 	unsigned int memalloc;
 	struct kws_lineage lineage;
 	struct kws_job scope;		/* never queued: the parent of what helpers' bodies start */
 
-	int err;			/* set once, by cmpxchg() */
 	atomic_t threads;		/* the caller, the helpers and the offer */
 	struct kws_latch latch;		/* set by a helper that lowers @threads to 0 */
 
 	raw_spinlock_t lock;		/* for the rest */
-	u64 low, high;			/* the units that nobody has claimed */
-	u64 worthwhile;			/* how many take KWS_OFFER_NS, or U64_MAX if unknown */
+	struct kws_range left;		/* what nobody has claimed */
+	u64 worthwhile;			/* how many units take KWS_OFFER_NS, or U64_MAX if unknown */
 	int cpu;			/* where the caller last claimed */
 	struct kws_crew *offered;	/* whose inbox @offer went to, or NULL if it may be queued */
 	/* Without a parent, or a waiter could move it to a deque, and it could not be taken back. */
@@ -67,14 +64,15 @@ static struct kws_crew *kws_here_find_crew(struct kws_here *here)
 	return crew;
 }
 
-static void kws_here_offer(struct kws_here *here)
+/* So many @units are left. */
+static void kws_here_offer(struct kws_here *here, u64 units)
 {
 	unsigned int threads = atomic_read(&here->threads);
 	struct kws_pool_cpu *inside;
 
 	lockdep_assert_held(&here->lock);
 	if (threads > READ_ONCE(here->pool->nr_enabled) ||
-	    div_u64(here->high - here->low, threads) <= here->worthwhile)
+	    div_u64(units, threads) <= here->worthwhile)
 		return;
 	here->offered = kws_here_find_crew(here);
 	if (!here->offered)
@@ -86,50 +84,42 @@ static void kws_here_offer(struct kws_here *here)
 	kws_pool_leave(inside);
 }
 
-/* Under the lock. The caller has spent @ns on its units. */
-static void kws_here_estimate(struct kws_here *here, u64 ns)
+/* Under the lock. The caller has spent @ns on so many @units. */
+static void kws_here_estimate(struct kws_here *here, u64 units, u64 ns)
 {
 	here->cpu = smp_processor_id();
 	if (here->pool && ns >= KWS_SAMPLE_NS)
-		here->worthwhile = div64_u64(min_t(u64, here->low, U32_MAX) * KWS_OFFER_NS, ns);
+		here->worthwhile = div64_u64(min_t(u64, units, U32_MAX) * KWS_OFFER_NS, ns);
 }
 
-/* Under the lock. Returns how many units it has claimed from *@first on, or 0 at the loop's end. */
-static u64 kws_here_claim(struct kws_here *here, const struct kws_pace *pace, bool helper, u64 *first)
+/* Under the lock. Returns how many units it has claimed as *@part, or 0 at the loop's end. */
+static u64 kws_here_claim(struct kws_here *here, const struct kws_pace *pace, bool helper,
+			  struct kws_range *part)
 {
-	u64 left = here->high - here->low, count;
+	const struct kws_plan *plan = &here->plan;
+	u64 left, units;
 
-	if (!left || READ_ONCE(here->err))
+	if (!kws_plan_goes_on(plan, here->left))
 		return 0;
+	left = kws_units(plan, here->left);
 	/* A loop that may yet be short takes long strides, and so reads the clock seldom. */
-	count = kws_pace_next(pace, here->worthwhile == U64_MAX ? left / 2 : left / 8);
-	if (helper) {
-		/* One call, or the caller might have to wait for calls that have not begun. */
-		count = here->grain ? 1 : count;
-		here->high -= count;
-		*first = here->high;
-	} else {
-		*first = here->low;
-		here->low += count;
-	}
+	units = kws_pace_next(pace, here->worthwhile == U64_MAX ? left / 2 : left / 8);
+	/* One call, or the caller might have to wait for calls that have not begun. */
+	if (helper && plan->grain)
+		units = 1;
+	*part = helper ? kws_cut_high(plan, &here->left, units) :
+			 kws_cut_low(plan, &here->left, units);
 	if (!here->offered && here->worthwhile < left)
-		kws_here_offer(here);
-	return count;
+		kws_here_offer(here, left - units);
+	return units;
 }
 
-static void kws_here_call(struct kws_here *here, u64 first, u64 count)
+/* Each unit of @part is a piece. With grain 0 they make one together. */
+static void kws_here_call(const struct kws_plan *plan, struct kws_range part, u64 units)
 {
-	u64 begin = here->begin + first * (here->grain ?: 1);
-
-	/* With grain 0 the units make one piece. */
-	for (u64 calls = here->grain ? count : 1; calls && !READ_ONCE(here->err); calls--) {
-		u64 end = begin + min(here->grain ?: count, here->end - begin);
-		int err = here->body(begin, end, here->arg);
-
-		if (unlikely(err))
-			cmpxchg(&here->err, 0, err);
-		begin = end;
-		if (calls > 1 && unlikely(need_resched()))
+	while (kws_plan_goes_on(plan, part)) {
+		kws_plan_call(plan, kws_cut_low(plan, &part, plan->grain ? 1 : units), NULL, 0);
+		if (part.begin < part.end && unlikely(need_resched()))
 			kws_cond_resched();
 	}
 }
@@ -137,7 +127,8 @@ static void kws_here_call(struct kws_here *here, u64 first, u64 count)
 /* @worker is the current one, or NULL if the caller is no worker. */
 static void kws_here_work(struct kws_here *here, struct kws_worker *worker, bool helper)
 {
-	u64 began, first, count;
+	u64 began, units, done = 0;
+	struct kws_range part;
 	struct kws_pace pace;
 
 	kws_pace_start(&pace);
@@ -146,14 +137,15 @@ static void kws_here_work(struct kws_here *here, struct kws_worker *worker, bool
 	while (!helper || !need_resched()) {
 		raw_spin_lock(&here->lock);
 		if (!helper)
-			kws_here_estimate(here, pace.clock - began);
-		count = kws_here_claim(here, &pace, helper, &first);
+			kws_here_estimate(here, done, pace.clock - began);
+		units = kws_here_claim(here, &pace, helper, &part);
 		raw_spin_unlock(&here->lock);
-		if (!count)
+		if (!units)
 			break;
 
-		kws_here_call(here, first, count);
-		kws_pace_note(&pace, count);
+		kws_here_call(&here->plan, part, units);
+		kws_pace_note(&pace, units);
+		done += units;
 		if (worker)
 			kws_count(&worker->pieces);
 		if (helper)
@@ -175,7 +167,7 @@ static void kws_here_help(struct kws_job *job, struct kws_worker *worker)
 	here->offered = NULL;
 	raw_spin_unlock(&here->lock);
 	if (room) {
-		kws_child_begin(worker, &outer, job, &here->scope, here->body, here->memalloc,
+		kws_child_begin(worker, &outer, job, &here->scope, here->plan.body, here->memalloc,
 				here->lineage);
 		kws_here_work(here, worker, true);
 		kws_child_end(worker, &outer);
@@ -205,13 +197,14 @@ static noinline int kws_here_run(struct kws_pool *pool, u64 begin, u64 end, u64 
 				 int (*body)(u64 begin, u64 end, void *arg), void *arg)
 {
 	struct kws_worker *worker = kws_current_worker();
+	int err = 0;
 	struct kws_here here = {
-		pool, begin, end, grain, body, arg,
+		pool, { { begin, end }, grain, body, .arg = arg, .err = &err },
 		.memalloc = current->flags & (KWS_MEMALLOC | PF_MEMALLOC),
 		.lineage = kws_lineage(worker),
 		.scope.parent = worker ? worker->scope : NULL,
 		.threads = ATOMIC_INIT(1),
-		.high = div64_u64(end - begin - 1, grain ?: 1) + 1,
+		.left = { begin, end },
 		.worthwhile = U64_MAX,
 		.offer.run = kws_here_help,
 	};
@@ -221,7 +214,7 @@ static noinline int kws_here_run(struct kws_pool *pool, u64 begin, u64 end, u64 
 	raw_spin_lock_init(&here.lock);
 	kws_here_work(&here, worker, false);
 	kws_here_finish(&here);
-	return READ_ONCE(here.err);
+	return err;
 }
 
 int kws_for_here(struct kws_pool *pool, u64 begin, u64 end, u64 grain,

@@ -9,60 +9,45 @@
 #include "../sched/wait.h"
 #include "fork.h"
 #include "group.h"
-#include "pace.h"
+#include "piece.h"
 
-/* One loop. Constant, but for @err and @next. */
-struct kws_plan {
-	u64 begin, end, grain;
-	union {
-		int (*body)(u64 begin, u64 end, void *arg);
-		int (*slot_body)(u64 begin, u64 end, unsigned int slot, void *arg);
-	};
-	const struct kws_reducer *reducer;
-	void *arg;
-	int *err;		/* set once, by cmpxchg() */
-	atomic64_t next;	/* with slots: the first index that nobody has claimed */
-};
-
-/* What is left of one worker's share. */
+/* One worker's part in a loop. */
 struct kws_share {
-	struct kws_plan *plan;
-	u64 begin, end;
+	const struct kws_plan *plan;
+	struct kws_range left;
 	void *value;
+	unsigned int slot;
 	struct kws_pace pace;	/* with grain 0 */
 	void *outer;		/* the worker's callback before this */
 };
 
-static bool kws_plan_stopped(const struct kws_plan *plan)
-{
-	return READ_ONCE(*plan->err);
-}
-
-/* The length of the next piece, when @left indices remain. */
-static u64 kws_piece_length(const struct kws_share *share, u64 left)
+/* How many units make the next piece. */
+static u64 kws_piece_units(const struct kws_share *share)
 {
 	const struct kws_plan *plan = share->plan;
 
 	if (plan->grain)
-		return min(plan->grain, left);
-	return kws_pace_next(&share->pace, min(left / 8, (plan->end - plan->begin) / 512));
+		return 1;
+	return kws_pace_next(&share->pace, min(kws_units(plan, share->left) / 8,
+					       kws_units(plan, plan->all) / 512));
 }
 
-static void kws_piece_done(struct kws_ctx *ctx, struct kws_share *share, u64 length, int err)
+static void kws_piece_run(struct kws_ctx *ctx, struct kws_share *share, struct kws_range piece)
 {
+	kws_plan_call(share->plan, piece, share->value, share->slot);
 	kws_check_return(kws_ctx_worker(ctx));
 	kws_count(&kws_ctx_worker(ctx)->pieces);
-	if (unlikely(err))
-		cmpxchg(share->plan->err, 0, err);
 	if (!share->plan->grain)
-		kws_pace_note(&share->pace, length);
+		kws_pace_note(&share->pace, piece.end - piece.begin);
 	kws_cond_resched();
 }
 
 /* For reports and traces, to which the loop's own functions would say nothing. */
 static void *kws_plan_body(const struct kws_plan *plan)
 {
-	return plan->reducer ? (void *)plan->reducer->body : plan->body;
+	if (plan->reducer)
+		return plan->reducer->body;
+	return plan->body ? (void *)plan->body : plan->slot_body;
 }
 
 static void kws_share_start(struct kws_worker *worker, struct kws_share *share)
@@ -101,21 +86,18 @@ static long kws_share_run(struct kws_ctx *ctx, void *arg)
 static noinline void kws_share_split(struct kws_ctx *ctx, struct kws_share *share)
 {
 	const struct kws_plan *plan = share->plan;
-	u64 unit = plan->grain ?: 1, end = share->end;
-	u64 pieces = div64_u64(end - share->begin - 1, unit) + 1;
+	u64 units = kws_units(plan, share->left);
 	u64 value[KWS_REDUCE_MAX_SIZE / sizeof(u64)];
-	struct kws_share upper = { share->plan, share->begin + pieces / 2 * unit, end, value };
+	struct kws_share upper = { plan, kws_cut_high(plan, &share->left, units - units / 2), value };
 	struct kws_fork fork;
 	struct kws_job *taken;
 
-	share->end = upper.begin;
 	kws_fork(ctx, &fork, kws_share_run, &upper);
 	kws_share_work(ctx, share);
 
 	taken = kws_deque_take(ctx->deque);
 	if (taken == &fork.job) {
-		share->begin = upper.begin;
-		share->end = end;
+		share->left = upper.left;
 		return;
 	}
 	__kws_join_slow(ctx, &fork, taken);
@@ -129,25 +111,19 @@ static void kws_share_work(struct kws_ctx *ctx, struct kws_share *share)
 	bool may_split = kws_stack_left(kws_ctx_worker(ctx)) > KWS_STACK_HELP;
 	const struct kws_plan *plan = share->plan;
 
-	while (share->begin < share->end && !kws_plan_stopped(plan)) {
-		u64 begin = share->begin, left = share->end - begin;
-		u64 length = kws_piece_length(share, left);
-
-		if (may_split && length < left && kws_deque_size(ctx->deque) <= 0) {
+	while (kws_plan_goes_on(plan, share->left)) {
+		if (may_split && kws_deque_size(ctx->deque) <= 0 && kws_units(plan, share->left) > 1)
 			kws_share_split(ctx, share);
-			continue;
-		}
-		share->begin += length;
-		kws_piece_done(ctx, share, length, plan->reducer ?
-			       plan->reducer->body(begin, share->begin, share->value, plan->arg) :
-			       plan->body(begin, share->begin, plan->arg));
+		else
+			kws_piece_run(ctx, share,
+				      kws_cut_low(plan, &share->left, kws_piece_units(share)));
 	}
 }
 
-static int kws_plan_run(struct kws_pool *pool, struct kws_plan *plan, void *result,
+static int kws_plan_run(struct kws_pool *pool, const struct kws_plan *plan, void *result,
 			struct lockdep_map *map)
 {
-	struct kws_share share = { plan, plan->begin, plan->end, result };
+	struct kws_share share = { plan, plan->all, result };
 
 	kws_run_as(pool, kws_share_run, &share, map, kws_plan_body(plan));
 	return READ_ONCE(*plan->err);
@@ -157,7 +133,7 @@ int __kws_for(struct kws_pool *pool, u64 begin, u64 end, u64 grain,
 	      int (*body)(u64 begin, u64 end, void *arg), void *arg, struct lockdep_map *map)
 {
 	int err = 0;
-	struct kws_plan plan = { begin, end, grain, .body = body, .arg = arg, .err = &err };
+	struct kws_plan plan = { { begin, end }, grain, .body = body, .arg = arg, .err = &err };
 
 	return kws_plan_run(pool, &plan, NULL, map);
 }
@@ -168,7 +144,7 @@ int __kws_reduce(struct kws_pool *pool, u64 begin, u64 end, u64 grain,
 		 struct lockdep_map *map)
 {
 	int err = 0;
-	struct kws_plan plan = { begin, end, grain, .reducer = reducer, .arg = arg, .err = &err };
+	struct kws_plan plan = { { begin, end }, grain, .reducer = reducer, .arg = arg, .err = &err };
 
 	if (reducer->size > KWS_REDUCE_MAX_SIZE)
 		return -E2BIG;
@@ -181,7 +157,7 @@ static int kws_loop_task(struct kws_task *task)
 	struct kws_loop *loop = container_of(task, struct kws_loop, task);
 	struct kws_group *group = kws_task_group(task);
 	struct kws_plan plan = {
-		loop->begin, loop->end, loop->grain,
+		{ loop->begin, loop->end }, loop->grain,
 		.body = loop->body, .arg = loop->arg, .err = &group->err,
 	};
 
@@ -196,41 +172,43 @@ void kws_spawn_for(struct kws_group *group, struct kws_loop *loop, u64 begin, u6
 }
 EXPORT_SYMBOL_GPL(kws_spawn_for);
 
-/* One slot claims piece after piece from the front of the range. */
-static void kws_slot_work(struct kws_ctx *ctx, struct kws_plan *plan, unsigned int slot)
+/* Some slots of a loop. */
+struct kws_slots {
+	const struct kws_plan *plan;
+	atomic64_t *next;	/* the first index that nobody has claimed */
+	unsigned int first, count;
+};
+
+static struct kws_range kws_slots_left(const struct kws_slots *slots)
 {
-	struct kws_share share = { plan };
-	s64 next = atomic64_read(&plan->next);
+	return (struct kws_range){ atomic64_read(slots->next), slots->plan->all.end };
+}
+
+/* The first of @slots claims piece after piece from the low end of the range. */
+static void kws_slot_work(struct kws_ctx *ctx, const struct kws_slots *slots)
+{
+	struct kws_share share = { slots->plan, kws_slots_left(slots), .slot = slots->first };
 
 	kws_share_start(kws_ctx_worker(ctx), &share);
-	while ((u64)next < plan->end && !kws_plan_stopped(plan)) {
-		u64 begin = next, length = kws_piece_length(&share, plan->end - begin);
+	for (; kws_plan_goes_on(share.plan, share.left); share.left = kws_slots_left(slots)) {
+		struct kws_range piece = kws_cut_low(share.plan, &share.left, kws_piece_units(&share));
 
-		if (!atomic64_try_cmpxchg_relaxed(&plan->next, &next, begin + length))
-			continue;
-		kws_piece_done(ctx, &share, length,
-			       plan->slot_body(begin, begin + length, slot, plan->arg));
-		next = atomic64_read(&plan->next);
+		if (atomic64_cmpxchg_relaxed(slots->next, piece.begin, piece.end) == piece.begin)
+			kws_piece_run(ctx, &share, piece);
 	}
 	kws_share_stop(kws_ctx_worker(ctx), &share);
 }
-
-struct kws_slots {
-	struct kws_plan *plan;
-	unsigned int first, count;
-};
 
 /* Offers all slots but one at once, since that one is busy until the range is used up. */
 static long kws_slots_run(struct kws_ctx *ctx, void *arg)
 {
 	struct kws_slots lower = *(struct kws_slots *)arg, upper = lower;
-	struct kws_plan *plan = lower.plan;
 	struct kws_fork fork;
 
-	if ((u64)atomic64_read(&plan->next) >= plan->end || kws_plan_stopped(plan))
+	if (!kws_plan_goes_on(lower.plan, kws_slots_left(&lower)))
 		return 0;
 	if (lower.count == 1 || kws_stack_left(kws_ctx_worker(ctx)) <= KWS_STACK_HELP) {
-		kws_slot_work(ctx, plan, lower.first);
+		kws_slot_work(ctx, &lower);
 		return 0;
 	}
 	lower.count /= 2;
@@ -246,11 +224,9 @@ int __kws_for_slots(struct kws_pool *pool, u64 begin, u64 end, u64 grain, unsign
 		    struct lockdep_map *map)
 {
 	int err = 0;
-	struct kws_plan plan = {
-		begin, end, grain,
-		.slot_body = body, .arg = arg, .err = &err, .next = ATOMIC64_INIT(begin),
-	};
-	struct kws_slots all = { &plan, 0, slots };
+	struct kws_plan plan = { { begin, end }, grain, .slot_body = body, .arg = arg, .err = &err };
+	atomic64_t next = ATOMIC64_INIT(begin);
+	struct kws_slots all = { &plan, &next, 0, slots };
 
 	if (!slots)
 		return -EINVAL;
