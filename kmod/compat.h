@@ -8,6 +8,9 @@
 
 #define KWS_BEFORE(major, minor) (KERNEL_VERSION(major, minor, 0) > LINUX_VERSION_CODE)
 
+/* Whether sched_setattr() may wait for the cpuset lock, whose holder may be in memory reclaim. */
+#define KWS_SETATTR_MAY_SLEEP KWS_BEFORE(6, 5)
+
 /* EXPORT_SYMBOL_IF_KUNIT() is missing in 6.1, and its namespace changed syntax in 6.13. */
 #if IS_ENABLED(CONFIG_KUNIT)
 #define KWS_EXPORT_FOR_KUNIT(symbol) EXPORT_SYMBOL_GPL(symbol)

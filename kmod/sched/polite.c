@@ -17,6 +17,7 @@
 #include <linux/kthread.h>
 #include <uapi/linux/sched/types.h>
 
+#include "../compat.h"
 #include "control.h"
 
 /* The worker has been woken, and now has its CPU. */
@@ -43,10 +44,7 @@ static int kws_wanted_nice(struct kws_worker *worker)
 	return READ_ONCE(worker->task) ? READ_ONCE(worker->pool->nice) : 0;
 }
 
-/*
- * Returns false if the thread's policy is not @from, as when the administrator has chosen one.
- * On some kernels before 6.5 this may wait for the cpuset lock.
- */
+/* Returns false if the thread's policy is not @from, as when the administrator has chosen one. */
 static bool kws_switch_policy(struct kws_worker *worker, unsigned int from, unsigned int to)
 {
 	struct sched_attr attr = { .sched_policy = to };
@@ -67,6 +65,8 @@ static bool kws_switch_policy(struct kws_worker *worker, unsigned int from, unsi
 /* The first part of an idle worker's sleep. It may end early, and kws_worker_sleep() follows. */
 void kws_polite_sleep(struct kws_worker *worker)
 {
+	if (KWS_SETATTR_MAY_SLEEP && (READ_ONCE(worker->pool->flags) & KWS_POOL_RECLAIM))
+		return;
 	if (!worker->polite_wakes || READ_ONCE(worker->state) != KWS_IDLE ||
 	    !kws_switch_policy(worker, SCHED_NORMAL, SCHED_BATCH))
 		return;

@@ -27,8 +27,7 @@ static int kws_attrs_resolve(struct kws_pool_attrs *attrs, const struct kws_pool
 		return -EINVAL;
 	if ((attrs->flags & KWS_POOL_VICTIMS) == KWS_POOL_VICTIMS)
 		return -EINVAL;
-	/* A polite worker sets its own policy, which may wait for a task that is in reclaim. */
-	if ((attrs->flags & KWS_POOL_POLITE) && (attrs->flags & (KWS_POOL_FIFO | KWS_POOL_RECLAIM)))
+	if ((attrs->flags & KWS_POOL_POLITE) && (attrs->flags & KWS_POOL_FIFO))
 		return -EINVAL;
 	if (!(attrs->flags & KWS_POOL_VICTIMS))
 		attrs->flags |= KWS_POOL_STEAL_LOCAL;

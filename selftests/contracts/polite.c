@@ -3,6 +3,7 @@
 
 #include <linux/sched/clock.h>
 
+#include "../../kmod/compat.h"
 #include "contracts.h"
 
 #define NICE	1
@@ -94,6 +95,22 @@ static long check_yields(void *unused)
 static void late_worker_stops_preempting_its_submitter(void)
 {
 	thread_join(thread_start(check_yields, NULL));
+}
+
+static long check_reclaim(void *unused)
+{
+	struct visit *visit = new_visit(cpumask_of(0), KWS_POOL_POLITE | KWS_POOL_RECLAIM);
+
+	if (!KWS_SETATTR_MAY_SLEEP)
+		__EVENTUALLY(visit_late(visit) == SCHED_BATCH, cpu_relax());
+	for (int i = 0; KWS_SETATTR_MAY_SLEEP && i < 10; i++)
+		CHECK_EQ(visit_late(visit), SCHED_NORMAL);
+	return 0;
+}
+
+static void reclaim_worker_changes_its_policy_only_where_that_cannot_sleep(void)
+{
+	thread_join(thread_start(check_reclaim, NULL));
 }
 
 static long check_interrupt(void *unused)
@@ -189,9 +206,9 @@ static void lone_item_after_a_pause_stays_on_its_cpu(void)
 	CHECK_LE(thread_join(thread_start(count_helps_after_pauses, NULL)), 2);
 }
 
-static void polite_pool_is_neither_fifo_nor_for_reclaim(void)
+static void polite_pool_is_never_fifo(void)
 {
-	struct kws_pool_attrs attrs = { .flags = KWS_POOL_POLITE | KWS_POOL_RECLAIM };
+	struct kws_pool_attrs attrs = { .flags = KWS_POOL_POLITE | KWS_POOL_FIFO };
 
 	CHECK_EQ(PTR_ERR_OR_ZERO(kws_pool_create("test", &attrs)), -EINVAL);
 	attrs.flags = KWS_POOL_FIFO;
@@ -208,6 +225,7 @@ const struct contract polite_contracts[] = {
 	/* The watchdog would wake the other CPU too. */
 	CONTRACT_IN("bare", lone_item_of_a_late_cpu_wakes_another),
 	CONTRACT_IN("bare", lone_item_after_a_pause_stays_on_its_cpu),
-	CONTRACT(polite_pool_is_neither_fifo_nor_for_reclaim),
+	CONTRACT(reclaim_worker_changes_its_policy_only_where_that_cannot_sleep),
+	CONTRACT(polite_pool_is_never_fifo),
 	{}
 };

@@ -21,7 +21,7 @@ struct kws_pool;
  *
  * %KWS_POOL_POLITE: for submitters that go on instead of waiting. A worker that had to wait for its
  * CPU stops preempting them for a while, and has another CPU woken with it. Fixed at creation, and
- * not for a FIFO or reclaim pool.
+ * not for a FIFO pool.
  *
  * At most one victim policy may be given. With %KWS_POOL_STEAL_RANDOM thieves choose uniformly at
  * random. With %KWS_POOL_STEAL_LOCAL, the default, they try their own last thief, their core,
