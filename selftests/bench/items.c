@@ -19,6 +19,7 @@
 #define MAX_ITEMS	(10 * NR_ITEMS)
 #define NR_ROUND_TRIPS	2000
 #define NR_SKEWED	2000
+#define NR_BURSTS	200
 /* A timer interrupt submits so many items, and the next one follows after a pause. */
 #define TIMER_BURST	512
 #define TIMER_PAUSE_NS	20000
@@ -247,16 +248,18 @@ static long round_trips(unsigned int which, long count)
 	return count;
 }
 
-static long trickle(unsigned int which, long count)
+/* So many items at once, and then a millisecond of rest. */
+static long bursts(unsigned int which, long burst)
 {
-	prepare(which, count, 0);
+	prepare(which, NR_BURSTS * burst, 0);
 	bench_start();
-	for (int i = 0; i < count; i++) {
+	for (int i = 0; i < nr_items; i++) {
 		if (which == BASELINE)
 			body(&items[i]);
 		else
 			submit(&items[i]);
-		usleep_range(1000, 1001);
+		if ((i + 1) % burst == 0)
+			usleep_range(1000, 1001);
 	}
 	return finish();
 }
@@ -364,7 +367,11 @@ const struct bench_load bench_item_loads[] = {
 	{ "drop-in: submit and wait", { WORKQUEUES }, drop_in_trips, NR_ROUND_TRIPS },
 	{ "ten times the items", { "kws" }, one_producer, MAX_ITEMS },
 	{ "skewed, 1 us to 1 ms", { WORKQUEUES, "pinned threads" }, skewed, NR_SKEWED },
-	{ "an item every millisecond", { WORKQUEUES, "the producer alone" }, trickle, 200 },
+	{ "an item every millisecond", { WORKQUEUES, "the producer alone" }, bursts, 1 },
+	{ "bursts of 4", { WORKQUEUES, "the producer alone" }, bursts, 4 },
+	{ "bursts of 16", { WORKQUEUES, "the producer alone" }, bursts, 16 },
+	{ "bursts of 64", { WORKQUEUES, "the producer alone" }, bursts, 64 },
+	{ "bursts of 256", { WORKQUEUES, "the producer alone" }, bursts, 256 },
 	{ "making an idle pool", { "kws" }, idle_pools, 16 },
 	{ "256 sleep for 10 ms", { WORKQUEUES }, sleepers, 256 },
 	{ "size: 1 us", { WORKQUEUES }, sized, 1000 },
