@@ -99,10 +99,12 @@ polled_io_finishes() {
 	[ "$(polled_error kws-crypt)" = "$wanted" ]
 }
 
-# queued DEVICE: the writes and flushes that the trace shows for it.
+# queued DEVICE: the writes and flushes that the trace shows for it, in parts of at most 128 KiB.
 queued() {
 	sed -n "s/.*block_bio_queue: $(stat -Lc '0x%t 0x%T' "$1" | xargs printf %d,%d) //p" \
-		/sys/kernel/tracing/trace | awk '$1 ~ /W/ { print ($4 ? $2 " " $4 : "flush") }'
+		/sys/kernel/tracing/trace | awk '$1 ~ /W/ {
+			for (; $4 > 256; $4 -= 256) { print $2, 256; $2 += 256 }
+			print ($4 ? $2 " " $4 : "flush") }'
 }
 
 # Small writes would overtake large ones, and a flush would overtake both.

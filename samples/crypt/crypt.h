@@ -49,13 +49,10 @@ struct crypt_io {
 	u64 sector;		/* within the target */
 	union {
 		struct work_struct work;
+		struct kws_work read;
 		struct {
 			struct kws_stream_item item;
 			int err;
-		};
-		struct {
-			struct kws_group group;
-			struct kws_loop loop;
 		};
 	};
 };

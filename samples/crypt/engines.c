@@ -7,13 +7,18 @@
 #define CRYPT_GRAIN	32
 #define CRYPT_WINDOW	256
 
-/* kws. A large bio splits over the workers, and writes leave in the order in which they came. */
+/* kws. Idle CPUs help with a large bio, and writes leave in the order in which they came. */
+
+static int convert_shared(struct crypt_io *io)
+{
+	return kws_for_here(io->crypt->pool, 0, bio_sectors(io->bio), CRYPT_GRAIN, crypt_convert, io);
+}
 
 static void stream_encrypt(struct kws_stream_item *item)
 {
 	struct crypt_io *io = container_of(item, struct crypt_io, item);
 
-	io->err = kws_for(io->crypt->pool, 0, bio_sectors(io->bio), CRYPT_GRAIN, crypt_convert, io);
+	io->err = convert_shared(io);
 }
 
 static void stream_send(struct kws_stream_item *item)
@@ -31,21 +36,22 @@ static void stream_write(struct crypt_io *io)
 		crypt_send(io, err);
 }
 
-static void group_done(struct kws_group *group, int err)
+static void read_run(struct kws_work *work)
 {
-	crypt_end(container_of(group, struct crypt_io, group), err);
+	struct crypt_io *io = container_of(work, struct crypt_io, read);
+
+	crypt_end(io, convert_shared(io));
 }
 
-static void group_decrypt(struct crypt_io *io)
+static void pool_decrypt(struct crypt_io *io)
 {
-	kws_group_init(&io->group, io->crypt->pool);
-	kws_spawn_for(&io->group, &io->loop, 0, bio_sectors(io->bio), CRYPT_GRAIN, crypt_convert, io);
-	kws_group_then(&io->group, group_done);
+	kws_work_init(&io->read, read_run);
+	kws_submit(io->crypt->pool, &io->read);
 }
 
 static int pool_init(struct crypt *crypt, const char *device)
 {
-	static const struct kws_pool_attrs attrs = { .flags = KWS_POOL_RECLAIM };
+	static const struct kws_pool_attrs attrs = { .flags = KWS_POOL_RECLAIM | KWS_POOL_POLITE };
 	char name[KWS_POOL_NAME_MAX + 1];
 
 	snprintf(name, sizeof(name), "crypt-%s", device);
@@ -108,7 +114,7 @@ static void inline_decrypt(struct crypt_io *io)
 }
 
 static const struct crypt_engine engines[] = {
-	{ "kws", pool_init, pool_exit, stream_write, group_decrypt },
+	{ "kws", pool_init, pool_exit, stream_write, pool_decrypt },
 	{ "workqueue", queue_init, queue_exit, queue_convert, queue_convert },
 	{ "inline", queue_init, queue_exit, convert_whole, inline_decrypt },
 };

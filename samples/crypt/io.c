@@ -1,7 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A bio's way to the device below, and back. */
 
+#include <linux/sizes.h>
+
 #include "crypt.h"
+
+/* A larger write is cut up, so that one part is encrypted while another gets its pages or leaves. */
+#define CRYPT_WRITE_SECTORS	(SZ_128K >> SECTOR_SHIFT)
 
 static void crypt_free_clone(struct crypt *crypt, struct bio *clone)
 {
@@ -96,8 +101,8 @@ int crypt_map(struct dm_target *target, struct bio *bio)
 		io->clone = bio_alloc_clone(crypt->dev->bdev, bio, GFP_NOIO, &crypt->bios);
 		crypt_send(io, 0);
 	} else if (bio_op(bio) == REQ_OP_WRITE) {
-		if (bio_sectors(bio) > BIO_MAX_VECS << PAGE_SECTORS_SHIFT)
-			dm_accept_partial_bio(bio, BIO_MAX_VECS << PAGE_SECTORS_SHIFT);
+		if (bio_sectors(bio) > CRYPT_WRITE_SECTORS)
+			dm_accept_partial_bio(bio, CRYPT_WRITE_SECTORS);
 		io->clone = crypt_write_clone(crypt, bio);
 		crypt->engine->write(io);
 	} else {
