@@ -46,6 +46,31 @@ swap_on_zram_works_under_pressure() {
 	swap_under_pressure /dev/zram0 --buffer_compress_percentage=90 --buffer_compress_chunk=4k
 }
 
+# The file is twice its cgroup's limit, and reclaim writes each huge page as one request.
+workers_help_to_swap_huge_pages() {
+	use split zram
+	zram_open 128M
+	mkswap /dev/zram0
+	swapon /dev/zram0
+	mount -t tmpfs -o huge=always none /mnt
+	mkdir /tmp/cgroup
+	mount -t cgroup2 none /tmp/cgroup
+	echo +memory >/tmp/cgroup/cgroup.subtree_control
+	mkdir /tmp/cgroup/small
+	echo 48M >/tmp/cgroup/small/memory.max
+	(
+		echo 0 >/tmp/cgroup/small/cgroup.procs
+		fio_verify --name=huge --filename=/mnt/huge --size=96M --fallocate=none --rw=write \
+			--bsrange=2M-2M --verify=xxhash --verify_interval=4k \
+			--buffer_compress_percentage=90 --buffer_compress_chunk=4k
+	)
+	umount /mnt
+	swapoff /dev/zram0
+	echo "$(swapped thp_swpout) huge pages went to swap" >>/tmp/counts
+	[ "$(swapped thp_swpout)" -gt 0 ]
+	workers_helped zram
+}
+
 read_large() {
 	dd if=/dev/mapper/verity of=/tmp/read bs=1M skip=1 count=1 iflag=direct
 }
@@ -65,6 +90,22 @@ verity_refuses_a_corrupt_block_anywhere_in_a_large_read() {
 		dd if=/tmp/plain bs=1M skip=1 count=1 | cmp - /tmp/read
 	done
 	dd if=/dev/mapper/verity bs=1M iflag=direct | cmp - /tmp/plain
+	dm_close verity
+	workers_helped system
+}
+
+verity_corrects_blocks_at_both_ends_of_a_large_read() {
+	use split dm-verity
+	set -- --fec-device=/dev/ram1 --fec-offset=1048576 --fec-roots=8
+	verity_format "$@"
+	verity_open "$@"
+	dd if=/dev/ram0 of=/tmp/plain bs=1M skip=1 count=1
+	for block in 257 384 510; do
+		dd if=/dev/zero of=/dev/ram0 bs=4k seek="$block" count=1 oflag=direct
+	done
+	allow_log ': corrected '
+	read_large
+	cmp /tmp/plain /tmp/read
 	dm_close verity
 	workers_helped system
 }

@@ -107,10 +107,12 @@ CLIENTS = [
     Boot("split", ["split.sh zram_verifies_requests_of_every_size "
                    "zram_stores_what_the_stock_module_does "
                    "zram_fails_a_write_past_its_memory_limit "
-                   "verity_refuses_a_corrupt_block_anywhere_in_a_large_read"],
+                   "verity_refuses_a_corrupt_block_anywhere_in_a_large_read "
+                   "verity_corrects_blocks_at_both_ends_of_a_large_read"],
          extra_seconds=600, extra=clients.split_modules),
-    Boot("split-swap", ["split.sh swap_on_zram_works_under_pressure"], options=["mem=768M"],
-         extra_seconds=900, extra=clients.split_zram),
+    Boot("split-swap", ["split.sh swap_on_zram_works_under_pressure "
+                        "workers_help_to_swap_huge_pages"],
+         options=["mem=768M"], extra_seconds=900, extra=clients.split_zram),
     Boot("wq-loop", ["wq_loop.sh"], extra=clients.loop),
     Boot("wq-btrfs", ["wq_btrfs.sh"], extra_seconds=900, extra=clients.btrfs),
     # WireGuard frees 65,000 routes in one RCU callback, which takes over 20 s under KASAN.

@@ -19,16 +19,16 @@ busy_cpus() {
 	rm /tmp/clocks
 }
 
-# fio_loads OPTIONS LOAD...: a load is DIRECTION:SIZE:DEPTH.
+# fio_loads OPTIONS LOAD...: a load is DIRECTION:SIZE:DEPTH[:MILLISECONDS].
 fio_loads() {
 	{
-		printf '[global]\nthread\nstonewall\ntime_based\nruntime=500ms\nioengine=libaio\n'
+		printf '[global]\nthread\nstonewall\ntime_based\nioengine=libaio\n'
 		printf 'percentile_list=99\nlat_percentiles=1\nclocksource=clock_gettime\n'
 		printf 'exec_prerun=sh /tmp/clock\nexec_postrun=sh /tmp/clock\n'
 		echo "$1" | tr ' ' '\n'
 		shift
-		printf '%s\n' "$@" | awk -F: '{ printf "[%s %s, depth %s]\nrw=rand%s\nbs=%s\niodepth=%s\n",
-			$1, $2, $3, $1, $2, $3 }'
+		printf '%s\n' "$@" | awk -F: '{ printf "[%s %s, depth %s]\nrw=rand%s\nbs=%s\niodepth=%s\n" \
+			"runtime=%dms\n", $1, $2, $3, $1, $2, $3, $4 ? $4 : 500 }'
 	} >/tmp/jobs
 	(cd /tmp && /ref/fio --output-format=json --output=results --eta=never jobs >/dev/null)
 	busy_cpus >/tmp/busy
@@ -99,7 +99,8 @@ measure_dm_verity() {
 measure_split_dm_verity() {
 	verity_format >/dev/null
 	verity_open
-	fio_loads "$RAW filename=/dev/mapper/verity" read:4k:1 read:4k:32 read:1M:1 read:1M:32
+	# In half a second, a deep queue of large reads would only fill and drain once.
+	fio_loads "$RAW filename=/dev/mapper/verity" read:4k:1 read:4k:32 read:1M:1 read:1M:32:2000
 	dm_close verity
 }
 
