@@ -183,6 +183,7 @@ def main() -> None:
     only, given = os.environ.get("ONLY", ""), os.environ.get("SAMPLES", "")
     parts = {"kernel": _kernel, "device": _device, "crypt": _crypt, "modules": _modules,
              "test_workqueue": _test_workqueue, "forks": _forks, "peers": _peers}
+    count = 1 if given else host.repeats("BOOTS")
     if given:
         parts, only = {"kernel": lambda: (given, _given(given))}, "kernel"
     if not any(re.search(only, name) for name in [*parts, "scaling"]):
@@ -196,14 +197,20 @@ def main() -> None:
         results[name] = result
         (OUT / "results.json").write_text(json.dumps(results, indent=1) + "\n")
 
-    for name, measure in parts.items():
-        if re.search(only, name):
-            where, figures = measure()
-            keep(name, {"where": where, "loads": figures})
-            print(f"\n== {where}\nMedians of interleaved rounds. A ratio is of times, to the "
-                  f"first row's.\n{samples.table(figures)}", flush=True)
-            if name == "kernel":
-                _plot_kernel(figures)
+    # The parts take turns, so that the boots of one meet the host at different times.
+    boots: dict[str, list[Figures]] = {name: [] for name in parts if re.search(only, name)}
+    for name in [*boots] * count:
+        where, figures = parts[name]()
+        boots[name].append(figures)
+        figures = samples.across(boots[name])
+        keep(name, {"where": where, "loads": figures, "boots": boots[name]})
+        if len(boots[name]) < count:
+            continue
+        ranges = f" Ranges are over {count} boots." if count > 1 else ""
+        print(f"\n== {where}\nMedians of interleaved rounds. A ratio is of times, to the "
+              f"first row's.{ranges}\n{samples.table(figures)}", flush=True)
+        if name == "kernel":
+            _plot_kernel(figures)
     if re.search(only, "scaling"):
         scaling = _scaling()
         keep("scaling", scaling)

@@ -35,6 +35,14 @@ class Failure(Exception):
     """An error whose message tells the user all that they need."""
 
 
+def repeats(name: str) -> int:
+    """The number in that option of make, by default 1."""
+    value = os.environ.get(name) or "1"
+    if not re.fullmatch(r"[1-9]\d{0,3}", value):
+        raise Failure(f"{name}={value} is not a number from 1 to 9999")
+    return int(value)
+
+
 def say(text: str) -> None:
     print(f"kws: {text}", file=sys.stderr, flush=True)
 

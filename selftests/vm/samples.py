@@ -46,6 +46,29 @@ def parse(output: str) -> Figures:
             for load, engines in loads.items()}
 
 
+def across(boots: list[Figures]) -> Figures:
+    """Medians of the boots' figures. A ratio, to the load's first engine, is taken in each boot."""
+    def merge(load: str, engine: str) -> dict[str, float]:
+        rows = [boot[load][engine] for boot in boots]
+        walls = [row["wall_ns"] for row in rows]
+        firsts = [next(iter(boot[load].values()))["wall_ns"] or 1 for boot in boots]
+        ratios = [wall / first for wall, first in zip(walls, firsts)]
+        return {**{name: statistics.median(row.get(name, 0) for row in rows) for name in rows[0]},
+                "min_ns": min(walls), "max_ns": max(walls), "ratio": statistics.median(ratios),
+                "min_ratio": min(ratios), "max_ratio": max(ratios)}
+
+    if len(boots) == 1:
+        return boots[0]
+    return {load: {engine: merge(load, engine) for engine in engines}
+            for load, engines in boots[0].items()}
+
+
+def _ratio(got: dict[str, float], first_ns: float) -> str:
+    if "ratio" in got:
+        return f"{got['ratio']:7.2f} ({got['min_ratio']:.2f}-{got['max_ratio']:.2f})"
+    return f"{got['wall_ns'] / (first_ns or 1):7.2f}"
+
+
 def number(value: float) -> str:
     """Three digits at least."""
     digits = 2 - math.floor(math.log10(value)) if value > 0 else 0
@@ -62,5 +85,5 @@ def table(figures: Figures) -> str:
                      for name in ("wall_ns", "min_ns", "max_ns", "cpu_ns"))
             notes = (f"  {name} {number(got[name])}" for name in {*EXTRAS.values()} & {*got})
             lines.append(f"  {engine:40}" + "".join(f"{time:>12}" for time in times) +
-                         f"{got['wall_ns'] / (first or 1):7.2f}" + "".join(notes))
+                         _ratio(got, first) + "".join(notes))
     return "\n".join(lines)

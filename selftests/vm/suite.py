@@ -236,13 +236,6 @@ def _stock(series: str, arch: str = "amd64") -> Kernel:
     raise host.Failure(f"apt offers no Debian {series} kernel for {arch} here")
 
 
-def _repeats() -> int:
-    repeat = os.environ.get("REPEAT") or "1"
-    if not re.fullmatch(r"[1-9]\d{0,3}", repeat):
-        raise host.Failure(f"REPEAT={repeat} is not a number from 1 to 9999")
-    return int(repeat)
-
-
 def _repeat(boot: Boot, n: int) -> Boot:
     return dataclasses.replace(boot, name=f"{boot.name}.{n + 1}") if n else boot
 
@@ -259,7 +252,7 @@ def _run(plan: Plan, checks: Mapping[str, Callable[[], ktap.Tally]], at_once: in
     host.need(host.TRACE_TOOLS)
     only = os.environ.get("ONLY", "")
     seed = int(os.environ.get("SEED") or random.randrange(1, 1 << 31))
-    repeats = _repeats()
+    repeats = host.repeats("REPEAT")
     host.say(f"the random seed is SEED={seed}" + ", and one more in each repeat" * (repeats > 1))
 
     # Much of a boot keeps only one CPU busy. So guests run side by side, and beside the builds.

@@ -11,6 +11,7 @@ import kernel_log
 import kernels
 import ktap
 import mutate
+import samples
 
 WARNING = ["------------[ cut here ]------------", "kws: wrong", "WARNING: CPU: 0 PID: 1",
            "---[ end trace 0000000000000000 ]---"]
@@ -69,6 +70,15 @@ class Results(unittest.TestCase):
     def test_skips(self):
         self.assertEqual(self.count("ok 2 b # SKIP needs lockdep"), (1, 0, 1))
         self.assertEqual(self.count("ok 2 b # SKIP"), (1, 1, 0))
+
+
+class Samples(unittest.TestCase):
+    def test_a_ratio_never_mixes_boots(self):
+        boots = [samples.parse(f"\tload\tkws\t1\t{ours}\n\tload\tpeer\t1\t{theirs}\n")
+                 for ours, theirs in ((10, 80), (20, 40), (100, 300))]
+        peer = samples.across(boots)["load"]["peer"]
+        self.assertEqual([peer[name] for name in ("min_ns", "wall_ns", "max_ns")], [40, 80, 300])
+        self.assertIn(" 3.00 (2.00-8.00)", samples.table(samples.across(boots)))
 
 
 class Mutants(unittest.TestCase):
