@@ -87,16 +87,18 @@ dm_close() {
 	/ref/dmsetup --noudevsync remove --retry "$@"
 }
 
-# verity_open [OPTION...]: makes /dev/mapper/verity from 8 MiB of /dev/ram0, with the hashes on /dev/ram1.
+# verity_open: makes /dev/mapper/verity from 8 MiB of /dev/ram0, with the hashes on /dev/ram1.
+# Here and in verity_format, FEC may have the options for error correction.
+# shellcheck disable=SC2086
 verity_open() {
-	/ref/veritysetup open /dev/ram0 verity /dev/ram1 --root-hash-file=/tmp/root-hash "$@"
+	/ref/veritysetup open /dev/ram0 verity /dev/ram1 --root-hash-file=/tmp/root-hash ${FEC:-}
 }
 
-# verity_format [OPTION...]
+# shellcheck disable=SC2086
 verity_format() {
 	dd if=/dev/urandom of=/dev/ram0 bs=1M count=8 iflag=fullblock oflag=direct 2>/dev/null
 	/ref/veritysetup format /dev/ram0 /dev/ram1 --data-blocks=2048 \
-		--root-hash-file=/tmp/root-hash "$@"
+		--root-hash-file=/tmp/root-hash ${FEC:-}
 }
 
 cryptsetup_verity_test() {
