@@ -14,6 +14,11 @@ mount -t debugfs debug /sys/kernel/debug
 mount -t tmpfs tmp /tmp
 mkdir /dev/pts && mount -t devpts pts /dev/pts
 
+# The first load of kws patches the scheduler for good, and QEMU 7.2 can leave another CPU with the
+# patch's breakpoint. So it comes before the other CPUs do.
+if [ -n "${KWS_CPUS:-}" ] && [ -e /kws/kws.ko ]; then
+	insmod /kws/kws.ko && rmmod kws
+fi
 for cpu in $(seq $((${KWS_CPUS:-1} - 1))); do
 	echo 1 >"/sys/devices/system/cpu/cpu$cpu/online"
 done
