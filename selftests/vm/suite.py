@@ -107,12 +107,10 @@ CLIENTS = [
     Boot("split", ["split.sh zram_verifies_requests_of_every_size "
                    "zram_stores_what_the_stock_module_does "
                    "zram_fails_a_write_past_its_memory_limit "
-                   "verity_refuses_a_corrupt_block_anywhere_in_a_large_read "
-                   "verity_corrects_blocks_at_both_ends_of_a_large_read"],
+                   "verity_refuses_a_corrupt_block_anywhere_in_a_large_read"],
          extra_seconds=600, extra=clients.split_modules),
-    Boot("split-swap", ["split.sh swap_on_zram_works_under_pressure "
-                        "workers_help_to_swap_huge_pages"],
-         options=["mem=768M"], extra_seconds=900, extra=clients.split_zram),
+    Boot("split-swap", ["split.sh swap_on_zram_works_under_pressure"], options=["mem=768M"],
+         extra_seconds=900, extra=clients.split_zram),
     Boot("wq-loop", ["wq_loop.sh"], extra=clients.loop),
     Boot("wq-btrfs", ["wq_btrfs.sh"], extra_seconds=900, extra=clients.btrfs),
     # WireGuard frees 65,000 routes in one RCU callback, which takes over 20 s under KASAN.
@@ -123,6 +121,9 @@ CLIENTS = [
 RARE = [
     Boot("wq-veritysetup", ["wq_verity.sh cryptsetup_verity_test_passes"], extra_seconds=1800,
          extra=clients.dm_verity_and_cryptsetup),
+    # The debug kernel has neither error correction for dm-verity nor huge pages.
+    Boot("split-rest", ["split.sh verity_corrects_blocks_at_both_ends_of_a_large_read "
+                        "workers_help_to_swap_huge_pages"], extra=clients.split_modules),
     Boot("split-veritysetup", ["split.sh cryptsetup_verity_test_passes"], extra_seconds=1800,
          extra=clients.split_verity_and_cryptsetup),
     Boot("wq-cryptsetup", ["wq_crypt.sh cryptsetup_mode_test_passes"],
