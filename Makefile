@@ -11,7 +11,7 @@
 #   make torture [MINUTES=] random calls with a ledger, at 2, 4 and 8 CPUs together
 #   make fuzz [MINUTES=]    random ioctls on the debug kernel
 #   make coverage           which lines of kmod/ the tests reach
-#   make bench [ONLY=]      kws beside the kernel's facilities, in guests
+#   make bench [ONLY=]      kws beside the kernel's facilities, in guests; BOOTS=<n> gives ranges
 #   make bench-modules      the same for your own machine: see docs/performance.md
 #   make theory             what the theory of work stealing claims, measured and plotted
 #   make lint               the linters and type checkers
