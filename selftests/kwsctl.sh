@@ -48,7 +48,9 @@ odd_names() {
 	done
 	for flags in -t -b --tag; do
 		/ref/sha256sum $flags -- * >/tmp/list
-		agrees 0 -c /tmp/list
+		kwsctl sum -c /tmp/list >/tmp/got
+		# A verdict escapes a name as the list does. Debian 12's sha256sum escapes fewer.
+		/ref/sha256sum -- * | sed 's/[0-9a-f]\{64\}  //; s/$/: OK/' | cmp - /tmp/got
 	done
 }
 
@@ -86,6 +88,19 @@ every_form_of_list() {
 		printf %b "$line" >list
 		agrees 1 -c list
 	done
+}
+
+list_without_line_feeds_is_named() {
+	d=$(/ref/sha256sum <abc | cut -c-64)
+	for lines in "$d  abc\r$d  abc\r" "SHA256 (abc) = $d\rSHA256 (abc) = $d" "# note\r$d  abc\r"; do
+		printf %b "$lines" >list
+		exits 1 /ref/sha256sum -c list
+		exits 1 kwsctl sum -c list 2>/tmp/errors
+		grep 'list: its lines end in a carriage return alone' /tmp/errors
+	done
+	printf '%s  gone\r\n' "$d" >list
+	agrees 1 -c list
+	exits 1 grep 'carriage return' /tmp/errors
 }
 
 verdicts_and_exit_codes() {
@@ -173,7 +188,8 @@ usage() {
 }
 
 run_tests says_how_to_load_the_modules sizes_around_every_boundary odd_names \
-	json_keeps_names_as_text every_form_of_list verdicts_and_exit_codes directories \
+	json_keeps_names_as_text every_form_of_list list_without_line_feeds_is_named \
+	verdicts_and_exit_codes directories \
 	progress_bar_and_ctrl_c unreadable_files_do_not_stop_the_rest more_files_than_descriptors \
 	files_that_only_a_process_can_read failed_output_is_an_error usage
 rmmod kws_ops kws

@@ -10,12 +10,13 @@ static const struct check_options *options;
 /* Of the list in hand. */
 static struct tally {
 	unsigned long lines, malformed, unreadable, mismatched, matched;
+	bool only_returns;	/* it has carriage returns, and no line feed */
 } tally;
 
 static void report(const struct outcome *outcome)
 {
 	bool matches = !outcome->err && !memcmp(outcome->result, outcome->note, SHA256_SIZE);
-	bool escape = strchr(outcome->path, '\n');
+	bool escape = name_needs_escapes(outcome->path);
 
 	if (outcome->err == ENOENT && options->ignore_missing)
 		return;
@@ -64,7 +65,8 @@ static int read_list(FILE *file, const char *list)
 	int err;
 
 	while ((len = getline(&line, &size, file)) > 0) {
-		number++;
+		if (!number++)
+			tally.only_returns = line[len - 1] != '\n' && memchr(line, '\r', len - 1);
 		len -= line[len - 1] == '\n';
 		len -= len && line[len - 1] == '\r';
 		line[len] = 0;
@@ -102,6 +104,9 @@ static bool check_list(const char *path)
 	if (file && file != stdin)
 		fclose(file);
 	queue_finish();
+	if (tally.only_returns && !tally.matched && !options->status)
+		complain(0, "%s: its lines end in a carriage return alone; save it with line feeds",
+			 list);
 	if (err || !tally.lines) {
 		complain(err, err ? "%s" : "%s: no properly formatted checksum lines found", list);
 		return false;

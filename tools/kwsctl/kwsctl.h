@@ -68,6 +68,7 @@ void workqueues_print_rates(uint64_t ns);
 
 /* text.c */
 void print_hex(const void *bytes, size_t len);
+bool name_needs_escapes(const char *path);
 void print_name(const char *path, bool escape);
 size_t character_length(const char *text);
 

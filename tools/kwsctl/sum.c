@@ -24,7 +24,7 @@ static bool binary, tag, zero;
 
 void print_sum_line(const struct outcome *outcome)
 {
-	if (!zero && strpbrk(outcome->path, "\\\n\r"))
+	if (!zero && name_needs_escapes(outcome->path))
 		putchar('\\');
 	if (tag) {
 		fputs("SHA256 (", stdout);

@@ -15,11 +15,19 @@ void print_hex(const void *bytes, size_t len)
 	}
 }
 
+#define ESCAPED	"\\\n\r"
+
+/* A line that has such a name starts with a backslash. */
+bool name_needs_escapes(const char *path)
+{
+	return strpbrk(path, ESCAPED);
+}
+
 /* In sha256sum's way. */
 void print_name(const char *path, bool escape)
 {
 	for (; *path; path++) {
-		if (escape && strchr("\\\n\r", *path))
+		if (escape && strchr(ESCAPED, *path))
 			printf("\\%c", *path == '\n' ? 'n' : *path == '\r' ? 'r' : '\\');
 		else
 			putchar_unlocked(*path);
