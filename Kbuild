@@ -21,7 +21,7 @@ kws-y += $(addprefix kmod/sched/, wait.o watchdog.o worker.o)
 kws-y += $(addprefix kmod/api/, delayed.o fork.o frame.o group.o here.o loop.o op.o)
 kws-y += $(addprefix kmod/api/, pool.o relay.o stream.o work.o)
 kws-y += $(addprefix kmod/dev/, batch.o batch_fd.o client.o device.o flow.o io.o lane.o)
-kws-y += $(addprefix kmod/dev/, quota.o share.o suspend.o)
+kws-y += $(addprefix kmod/dev/, dispatch.o quota.o suspend.o)
 kws-y += $(addprefix kmod/observe/, debugfs.o sysfs.o)
 
 kws_ops-y := $(addprefix kmod/ops/, main.o crc32c.o sha256.o verity.o xxh64.o zstd.o)

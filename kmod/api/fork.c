@@ -142,7 +142,7 @@ long kws_run_as(struct kws_pool *pool, long (*fn)(struct kws_ctx *ctx, void *arg
 	/* No join would make this call, so it cannot be declined. */
 	first.job.run = kws_fork_make;
 	first.lineage = kws_lineage(worker);
-	kws_queue_root(pool, &first.job);
+	kws_queue_in_order(pool, &first.job);
 	kws_latch_wait(&first.latch);
 	return first.result;
 }

@@ -187,7 +187,7 @@ int __kws_frame_run(struct kws_pool *pool, int (*step)(struct kws_frame *, void 
 		kws_wait(worker, &computation.scope, &computation.latch);
 	} else {
 		kws_check_reclaim(pool, step);
-		kws_queue_root(pool, &first->job);
+		kws_queue_in_order(pool, &first->job);
 		kws_latch_wait(&computation.latch);
 	}
 	return computation.err;

@@ -93,7 +93,7 @@ static void kws_task_run(struct kws_job *job, struct kws_worker *worker)
 	if (atomic_long_sub_return(KWS_GROUP_TASK, &group->state))
 		return;
 	if (group->done)
-		kws_queue_root(group->pool, &group->job);
+		kws_queue_in_order(group->pool, &group->job);
 	else
 		kws_latch_set(&group->latch);
 }
@@ -121,7 +121,7 @@ static __always_inline void kws_group_add(struct kws_group *group, struct kws_ta
 	if (worker && worker->pool == group->pool)
 		kws_queue_local(worker, &task->job);
 	else
-		kws_queue_root(group->pool, &task->job);
+		kws_queue_in_order(group->pool, &task->job);
 }
 
 void kws_spawn(struct kws_group *group, struct kws_task *task, int (*fn)(struct kws_task *task))
@@ -196,7 +196,7 @@ static void kws_group_hand_over(struct kws_group *group, struct kws_worker *work
 	if (job)
 		kws_queue_local(worker, job);
 	llist_for_each_entry_safe(job, next, oldest_first.first, arrival)
-		kws_queue_root(group->pool, job);
+		kws_queue_in_order(group->pool, job);
 }
 
 void kws_group_then(struct kws_group *group, void (*done)(struct kws_group *group, int err))
@@ -210,6 +210,6 @@ void kws_group_then(struct kws_group *group, void (*done)(struct kws_group *grou
 	if (worker && worker->pool == group->pool)
 		kws_group_hand_over(group, worker);
 	if (kws_group_close(group))
-		kws_queue_root(group->pool, &group->job);
+		kws_queue_in_order(group->pool, &group->job);
 }
 EXPORT_SYMBOL_GPL(kws_group_then);

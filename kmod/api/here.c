@@ -133,7 +133,10 @@ static void kws_here_work(struct kws_here *here, struct kws_worker *worker, bool
 
 	kws_pace_start(&pace);
 	began = pace.clock;
-	/* If a helper gave its CPU away between two pieces, the caller would have to wait for it. */
+	/*
+	 * A helper leaves when another task wants its CPU. If it called cond_resched() instead, the
+	 * caller could finish the loop and then wait a whole time slice for it.
+	 */
 	while (!helper || !need_resched()) {
 		raw_spin_lock(&here->lock);
 		if (!helper)
@@ -158,7 +161,10 @@ static void kws_here_work(struct kws_here *here, struct kws_worker *worker, bool
 static void kws_here_help(struct kws_job *job, struct kws_worker *worker)
 {
 	struct kws_here *here = container_of(job, struct kws_here, offer);
-	/* The offer may have been stolen from the crew that had room. */
+	/*
+	 * kws_here_find_crew() checked the loop's thread limit on the crew that got the offer. A
+	 * worker of another crew may have stolen it, so check again.
+	 */
 	bool room = !kws_tree_full(worker->crew, &here->scope);
 	struct kws_outer outer;
 

@@ -33,7 +33,7 @@ struct kws_sleeper {
 static noinline void kws_stream_queue_pump(struct kws_stream *stream)
 {
 	stream->pump_queued = true;
-	kws_queue_root(stream->pool, &stream->pump);
+	kws_queue_in_order(stream->pool, &stream->pump);
 }
 
 /* Queues the pump if an item waits for it, and drops the lock. Others rely on it from then on. */
@@ -150,7 +150,10 @@ static void kws_stream_pump(struct kws_job *job, struct kws_worker *worker)
 		list_splice_init(&stream->drainers, &drainers);
 	kws_stream_unlock(stream, flags);
 	kws_hold_end(worker, &hold);
-	/* Only now, because a drainer may free the stream and its lock. */
+	/*
+	 * A drainer may free the stream as soon as it is woken, so wake it only after our last use
+	 * of the stream and its lock.
+	 */
 	list_for_each_entry_safe(sleeper, next, &drainers, node)
 		kws_latch_set(&sleeper->latch);
 }

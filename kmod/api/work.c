@@ -130,7 +130,11 @@ static noinline void kws_work_start_slow(struct kws_worker *worker, struct kws_w
 	long cancelling;
 
 	raw_spin_lock_irq(&bucket->lock);
-	/* A canceller has come too late. It waits for this run, and then wakes the others. */
+	/*
+	 * If kws_cancel_sync() is at work, it found the item already in our hands. It waits for
+	 * this run and then wakes the flushers itself. Otherwise they wait for this run from now
+	 * on.
+	 */
 	cancelling = atomic_long_read(&work->state) & KWS_WORK_CANCELLING;
 	if (!cancelling)
 		kws_bucket_redirect(bucket, work, worker);
@@ -194,7 +198,10 @@ static void kws_work_run(struct kws_job *job, struct kws_worker *worker)
 	if (kws_park_if_frozen(worker, job))
 		return;
 
-	/* Whoever sees this value knows that the last one is over. Pairs with kws_item_flag(). */
+	/*
+	 * A flusher of our previous item that reads this value concludes that its run is over, so
+	 * it must see what that callback wrote. Pairs with kws_item_flag().
+	 */
 	atomic_long_set_release(&worker->item, (long)work);
 	/* Pairs with the acquire in kws_work_runner(). */
 	smp_store_release(&work->runner, worker);
@@ -321,7 +328,11 @@ static bool kws_work_may_wait(struct kws_work *work)
 		if (WARN_ONCE(worker == runner && worker->scope == &worker->anchor && !worker->tree,
 			      "kws: %ps flushes or cancels its own item\n", worker->callback))
 			return false;
-		/* The runner may have gone on to another callback, which is our ancestor. */
+		/*
+		 * Between our two reads the runner may have finished the item, and begun another
+		 * callback that is our ancestor. That would be no deadlock, so check that it still
+		 * has the item.
+		 */
 		if (WARN_ONCE(kws_filter_match(&below, worker->scope) &&
 			      kws_work_runner(work) == runner,
 			      "kws: %ps flushes or cancels an item whose callback waits for it\n",

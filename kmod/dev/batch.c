@@ -107,7 +107,7 @@ static int kws_batch_load(struct kws_batch *batch, const struct kws_submit *subm
 	return 0;
 }
 
-/* In the submitter's context. Nothing runs before kws_share_add(). */
+/* In the submitter's context. Nothing runs before kws_dispatch_add(). */
 struct kws_batch *kws_batch_create(struct kws_client *client, const struct kws_submit *submit)
 {
 	struct kws_batch *batch = kzalloc(sizeof(*batch), KWS_GFP);

@@ -31,7 +31,7 @@ struct kws_lane {
 	struct list_head node;		/* the lock of its list: idle, over quota or suspended */
 	struct kws_buffer input, scratch;
 	/* What the last step's flow has left for the next step: its memory, and a reference. */
-	struct kws_buffer spare;
+	struct kws_buffer recycled;
 	struct kws_op *op;
 };
 
@@ -177,13 +177,13 @@ void kws_quota_put(struct kws_quota *quota);
 bool kws_quota_enter(struct kws_lane *lane);
 void kws_quota_leave(struct kws_quota *quota);
 
-/* share.c */
-void kws_share_add(struct kws_batch *batch);
+/* dispatch.c */
+void kws_dispatch_add(struct kws_batch *batch);
 void kws_batch_cancel(struct kws_batch *batch);
-void kws_share_drop_op(struct kws_client *client, const struct kws_op *op);
-bool kws_share_pick(struct kws_lane *lane, struct kws_step *step);
-bool kws_share_finish(struct kws_lane *lane, struct kws_step *step, int status, bool go_on);
-struct kws_flow *kws_share_take_doomed(struct kws_client *client);
+void kws_dispatch_drop_op(struct kws_client *client, const struct kws_op *op);
+bool kws_dispatch_pick(struct kws_lane *lane, struct kws_step *step);
+bool kws_dispatch_finish(struct kws_lane *lane, struct kws_step *step, int status, bool go_on);
+struct kws_flow *kws_dispatch_take_doomed(struct kws_client *client);
 
 /* suspend.c */
 bool kws_suspend_enter(struct kws_lane *lane);

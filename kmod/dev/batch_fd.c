@@ -241,7 +241,7 @@ long kws_submit_ioctl(struct kws_client *client, const void __user *arg)
 	}
 
 	batch = file->private_data;
-	kws_share_add(batch);
+	kws_dispatch_add(batch);
 	/* A signal must not restart the call, which would submit twice. */
 	if (submit.wait && kws_batch_wait(batch, &wait, u64_to_user_ptr(submit.wait)) == -EFAULT) {
 		kws_batch_cancel(batch);

@@ -7,7 +7,7 @@
 
 static int kws_client_op_leaves(struct notifier_block *watcher, unsigned long unused, void *op)
 {
-	kws_share_drop_op(container_of(watcher, struct kws_client, op_watcher), op);
+	kws_dispatch_drop_op(container_of(watcher, struct kws_client, op_watcher), op);
 	return NOTIFY_OK;
 }
 
@@ -17,7 +17,7 @@ static void kws_client_reap(struct kws_work *work)
 	struct kws_client *client = container_of(work, struct kws_client, reaper);
 	struct kws_flow *flow;
 
-	while ((flow = kws_share_take_doomed(client))) {
+	while ((flow = kws_dispatch_take_doomed(client))) {
 		kws_flow_end(flow, NULL);
 		cond_resched();
 	}

@@ -141,21 +141,21 @@ static struct kws_flow *kws_flow_create(struct kws_lane *lane, const struct kws_
 	size_t size = size_add(sizeof(struct kws_flow), op->state_size);
 	struct kws_flow *flow;
 
-	if (!kws_buffer_reserve(&lane->spare, size))
+	if (!kws_buffer_reserve(&lane->recycled, size))
 		return NULL;
-	flow = lane->spare.data;
+	flow = lane->recycled.data;
 	*flow = (struct kws_flow){
 		.call = { .state = flow->state, .write = kws_result_write },
 		.batch = step->batch,
 		.entry = step->entry,
 		.op = op,
-		.size = lane->spare.size,
+		.size = lane->recycled.size,
 		.status = KWS_MORE,
 		.nr_lanes = 1,
 		.serial = true,
 		.wide = step->entry->item.len != KWS_LEN_EOF,
 	};
-	lane->spare = (struct kws_buffer){};
+	lane->recycled = (struct kws_buffer){};
 	if (op->state_size)
 		memset(flow->state, 0, op->state_size);
 	memcpy(flow->call.params, step->entry->item.params, sizeof(flow->call.params));
@@ -238,8 +238,8 @@ void kws_flow_end(struct kws_flow *flow, struct kws_lane *lane)
 		kws_op_put(flow->op);
 	kws_batch_settle(flow->batch, flow->entry, flow->status, flow->written, lane);
 	kws_batch_put(flow->batch);
-	if (lane && !lane->spare.data)
-		lane->spare = (struct kws_buffer){ flow, flow->size };
+	if (lane && !lane->recycled.data)
+		lane->recycled = (struct kws_buffer){ flow, flow->size };
 	else
 		kvfree(flow);
 }

@@ -40,11 +40,11 @@ static bool kws_lane_chunk(struct kws_lane *lane)
 	int status;
 
 	while (budget >= KWS_CHUNK_REST) {
-		if (!kws_share_pick(lane, &step))
+		if (!kws_dispatch_pick(lane, &step))
 			return false;
 		do {
 			status = kws_lane_step(lane, &step, &budget);
-		} while (kws_share_finish(lane, &step, status, budget >= KWS_CHUNK_REST));
+		} while (kws_dispatch_finish(lane, &step, status, budget >= KWS_CHUNK_REST));
 	}
 	return true;
 }
@@ -79,6 +79,6 @@ void kws_lane_run(struct kws_work *work)
 	/* It may have been recruited again, but a work item is not re-entered. */
 	kws_buffer_free(&lane->input);
 	kws_buffer_free(&lane->scratch);
-	kws_buffer_free(&lane->spare);
+	kws_buffer_free(&lane->recycled);
 	kws_client_put(lane->client);
 }

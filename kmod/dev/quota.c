@@ -40,14 +40,14 @@ static struct kws_quota *kws_quota_find(kuid_t uid)
 /* That of the calling user, or an ERR_PTR(). Sleeps. */
 struct kws_quota *kws_quota_get(void)
 {
-	struct kws_quota *quota, *spare = kzalloc(sizeof(*spare), KWS_GFP);
+	struct kws_quota *quota, *fresh = kzalloc(sizeof(*fresh), KWS_GFP);
 
-	if (!spare)
+	if (!fresh)
 		return ERR_PTR(-ENOMEM);
 	mutex_lock(&kws_quotas_lock);
 	quota = kws_quota_find(current_euid());
 	if (!quota) {
-		swap(quota, spare);
+		swap(quota, fresh);
 		quota->uid = current_euid();
 		spin_lock_init(&quota->lock);
 		INIT_LIST_HEAD(&quota->waiting);
@@ -58,7 +58,7 @@ struct kws_quota *kws_quota_get(void)
 	else
 		quota = ERR_PTR(-EMFILE);
 	mutex_unlock(&kws_quotas_lock);
-	kfree(spare);
+	kfree(fresh);
 	return quota;
 }
 

@@ -43,8 +43,10 @@ static void kws_sched_out(struct preempt_notifier *notifier, struct task_struct 
 	if (!kws_worker_shift(worker, KWS_BLOCKED))
 		return;
 	/*
-	 * While the watchdog is off no job is queued, or its submitter has yet to start the watchdog
-	 * and will then find this crew vacant. Pairs with kws_watchdog_start(); sleep-wake.litmus.
+	 * The interrupt is needed only if a job is queued, and then the watchdog is on. If we see
+	 * it off while a submitter is queueing one, that submitter has yet to start it, and
+	 * afterwards sees this crew vacant and wakes it. Pairs with kws_watchdog_start(); see
+	 * sleep-wake.litmus.
 	 */
 	smp_mb();
 	if (kws_pool_watched(worker->pool))

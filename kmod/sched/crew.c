@@ -185,7 +185,11 @@ bool kws_wake_crew(struct kws_crew *crew)
 	}
 	raw_spin_unlock_irqrestore(&crew->lock, flags);
 
-	/* The runqueue lock comes before the crew's. RCU keeps the task alive meanwhile. */
+	/*
+	 * wake_up_process() takes a runqueue's lock, and kws_sched_out() takes the crew's lock
+	 * under that. So wake only now. The worker may run and retire meanwhile, but with
+	 * preemption off RCU keeps its task_struct.
+	 */
 	if (task) {
 		trace_kws_wake(crew, task);
 		wake_up_process(task);
@@ -211,8 +215,9 @@ static void kws_watchdog_start(struct kws_pool *pool)
 	int demand = atomic_read(&pool->demand);
 
 	/*
-	 * The winner owns the timer. Fully ordered; pairs with the release in kws_watchdog(), and
-	 * with the barrier in kws_sched_out().
+	 * Several submitters may find the watchdog off. The one whose cmpxchg succeeds starts the
+	 * timer. Fully ordered; pairs with the release in kws_watchdog(), and with the barrier in
+	 * kws_sched_out().
 	 */
 	do {
 		if (demand < KWS_DEMAND_UNWATCHED / 2)
@@ -250,7 +255,10 @@ void kws_wake(struct kws_pool *pool, struct kws_crew *first)
 		/* Pairs with the release in kws_crew_create(). */
 		struct kws_crew *crew = smp_load_acquire(&pool->crew_of[cpu]);
 
-		/* A crew too new to be seen is followed by its creator's kws_recheck(). */
+		/*
+		 * A crew that is being created may show in the mask before it does here. Its
+		 * creator calls kws_recheck() afterwards, and finds our job.
+		 */
 		if (crew && kws_wake_crew(crew))
 			break;
 	}

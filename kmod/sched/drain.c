@@ -32,7 +32,11 @@ bool kws_pool_quiet(struct kws_pool *pool, bool count_parked)
 	kws_for_each_crew(crew, i, pool)
 		if (!kws_inbox_surely_empty(&crew->inbox))
 			return false;
-	/* Whoever has emptied a queue since shows in @active. Pairs with kws_pool_pin(); drain.litmus. */
+	/*
+	 * A worker may have pinned the pool and taken a job after our first read, so that we found
+	 * the queues empty. Its pin has changed @active. Pairs with kws_pool_pin(); see
+	 * drain.litmus.
+	 */
 	smp_rmb();
 	return atomic64_read(&pool->active) == active;
 }
@@ -41,7 +45,11 @@ bool kws_pool_drained(struct kws_pool *pool)
 {
 	s64 active = atomic64_read(&pool->active);
 
-	/* An item that was held is in a queue first. Pairs with kws_pool_unhold(). */
+	/*
+	 * An item that was submitted here while another pool's worker ran it is counted in nr_held.
+	 * That worker queues it before it lowers the count, so if we read 0, the second look finds
+	 * it. Pairs with kws_pool_unhold().
+	 */
 	if (!kws_pool_quiet(pool, true) || atomic_read_acquire(&pool->nr_held))
 		return false;
 	return kws_pool_quiet(pool, true) && atomic64_read(&pool->active) == active;

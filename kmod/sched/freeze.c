@@ -52,7 +52,10 @@ static void kws_freeze(void)
 	/* This polls because nothing tells a thread that the freezer has given up. */
 	while (!(quiet = kws_set_frozen(true, false)) && freezing(current))
 		usleep_range(1000, 2000);
-	/* If it has given up, it may be trying again by now. That attempt must wait for quiet too. */
+	/*
+	 * If the pools never went quiet, the kernel's freezer has given up. It may be trying again
+	 * by now, so do not freeze this thread: return, and let that attempt wait for quiet too.
+	 */
 	if (quiet)
 		kthread_freezable_should_stop(NULL);
 	else

@@ -123,7 +123,10 @@ static void kws_worker_stop(struct kws_worker *worker)
 	struct kws_crew *crew = worker->crew;
 
 	lockdep_assert_held(&crew->pool->mutex);
-	/* Before the task_struct can become another task's. */
+	/*
+	 * kws_current_worker() compares this with current. Clear it before the thread ends, or a
+	 * new task that got the same task_struct would be taken for this worker.
+	 */
 	WRITE_ONCE(worker->task, NULL);
 	crew->past_runtime += kws_runtime(task);
 	/*
@@ -181,7 +184,10 @@ static void kws_crew_manage(struct work_struct *work)
 	if (READ_ONCE(crew->hiring) && !READ_ONCE(crew->pool->dead))
 		kws_crew_hire(crew);
 
-	/* A hotplug callback may be waiting for work that needs the next spare. */
+	/*
+	 * Never sleep for the hotplug lock. Its holder may be a client's hotplug callback that
+	 * waits for a job, and that job may need a spare, which only this work item can hire.
+	 */
 	if (!cpus_read_trylock()) {
 		queue_delayed_work(kws_manager_wq, &crew->manager, 1);
 		return;
@@ -253,7 +259,10 @@ void kws_crew_disband(struct kws_crew *crew)
 {
 	struct kws_worker *worker, *next;
 
-	/* First for a hire under way, then for a worker that called the manager as it ended. */
+	/*
+	 * The first cancel waits for a hire that is under way, so that its worker is on the list.
+	 * The second is for a worker that called the manager while we were stopping it.
+	 */
 	cancel_delayed_work_sync(&crew->manager);
 	cpus_read_lock();
 	mutex_lock(&crew->pool->mutex);

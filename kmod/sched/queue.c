@@ -4,8 +4,10 @@
 #include "queue.h"
 
 /*
- * The owner's push has failed. The caller notifies. A kernel without a preempt count hides a held
- * spinlock, but is no PREEMPT_RT, and so may allocate under one.
+ * The worker's ring is full. Doubles it if this context may allocate, and otherwise puts @job in
+ * the inbox. The caller notifies. On a kernel without a preempt count we cannot tell that the
+ * caller holds a spinlock. But only PREEMPT_RT forbids GFP_NOWAIT under one, and that has a preempt
+ * count.
  */
 void kws_queue_full(struct kws_worker *worker, struct kws_job *job)
 {
@@ -34,7 +36,7 @@ struct kws_crew *kws_reroute(struct kws_crew **route, struct kws_crew *home)
 }
 
 /* Queues behind what the caller has queued before. Any context. */
-void kws_queue_root(struct kws_pool *pool, struct kws_job *job)
+void kws_queue_in_order(struct kws_pool *pool, struct kws_job *job)
 {
 	struct kws_pool_cpu *inside = kws_pool_enter(pool);
 

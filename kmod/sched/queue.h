@@ -16,7 +16,7 @@
 
 void kws_queue_full(struct kws_worker *worker, struct kws_job *job);
 struct kws_crew *kws_reroute(struct kws_crew **route, struct kws_crew *home);
-void kws_queue_root(struct kws_pool *pool, struct kws_job *job);
+void kws_queue_in_order(struct kws_pool *pool, struct kws_job *job);
 bool kws_unqueue(struct kws_crew *crew, struct kws_job *job);
 
 /*
@@ -66,7 +66,10 @@ static __always_inline bool kws_park_if_frozen(struct kws_worker *worker, struct
 	if (likely(!READ_ONCE(worker->pool->frozen)))
 		return false;
 	kws_inbox_add(&worker->pool->parked, job);
-	/* The thaw sees the job, or this sees the thaw. */
+	/*
+	 * The freezer may have thawed the pool, and found no parked job, between our test and our
+	 * add. So look again. Each side has a full barrier, so one of them wakes a crew.
+	 */
 	kws_recheck(worker->pool, NULL);
 	return true;
 }

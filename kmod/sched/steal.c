@@ -22,7 +22,10 @@ struct kws_job *kws_collect_slow(struct kws_worker *worker, struct kws_inbox *in
 {
 	struct kws_job *job;
 
-	/* Others may take all that this has moved to the front. */
+	/*
+	 * Other workers take from the front without the lock. They may empty it again between our
+	 * refill and our take, so repeat while the inbox has jobs.
+	 */
 	do {
 		kws_inbox_refill(inbox);
 		job = kws_inbox_take(inbox);
@@ -61,8 +64,9 @@ struct kws_job *kws_take_oldest(struct kws_worker *worker)
 }
 
 /*
- * Takes from any other worker of @crew. A spare beside a long job robs only sleepers: with a part
- * of a long loop it would be no use to waiting work.
+ * Steals from the deque of any other worker of @crew. If the caller runs beside a job that has
+ * overrun, it is a spare that was started for waiting work. It then steals only from blocked
+ * workers: with half of a long loop, it would keep the waiting work waiting too.
  */
 struct kws_job *kws_steal_deques(struct kws_worker *worker, struct kws_crew *crew)
 {
@@ -204,7 +208,10 @@ struct kws_job *kws_search(struct kws_worker *worker, unsigned int jobs)
 	    2 * kws_nr_searching(pool) >= READ_ONCE(pool->nr_enabled))
 		return job;
 
-	/* Submitters wake nobody while there is a searcher, so a searcher must keep its CPU. */
+	/*
+	 * A submitter that sees a searcher wakes nobody. If we were preempted while counted as one,
+	 * its job would wait until we got the CPU back.
+	 */
 	preempt_disable();
 	kws_add_searchers(pool, 1);
 	do {
@@ -212,7 +219,10 @@ struct kws_job *kws_search(struct kws_worker *worker, unsigned int jobs)
 		job = kws_search_round(worker);
 	} while (!job && --rounds && kws_may_spin());
 	kws_add_searchers(pool, -1);
-	/* This job may take long, so any other that came meanwhile needs somebody else. */
+	/*
+	 * A submitter that saw us searching woke nobody. The job that we found may be another, and
+	 * long, so wake a crew for whatever is still queued.
+	 */
 	if (job)
 		kws_recheck(pool, NULL);
 	preempt_enable();

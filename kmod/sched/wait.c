@@ -14,7 +14,10 @@ void kws_latch_set(struct kws_latch *latch)
 {
 	unsigned long waiter;
 
-	/* The waiter may even exit, but its task_struct lasts for a grace period. */
+	/*
+	 * The waiter may see the latch set, return and exit before we call wake_up_process(). RCU
+	 * keeps its task_struct until then.
+	 */
 	rcu_read_lock_sched();
 	/* Fully ordered. Pairs with kws_latch_is_set() and kws_latch_sleep(); join.litmus. */
 	waiter = xchg(&latch->state, KWS_LATCH_SET);
@@ -78,7 +81,11 @@ static struct kws_job *kws_wait_steal(struct kws_worker *worker, struct kws_latc
 	if (!thief || thief == worker)
 		return NULL;
 	rcu_read_lock_sched();
-	/* The thief may have retired since. Pairs with the release in kws_worker_create(). */
+	/*
+	 * @thief is a stale hint: that worker may have retired, and its memory may now be a worker
+	 * of another pool, whose jobs we must not take. Pairs with the release in
+	 * kws_worker_create().
+	 */
 	if (smp_load_acquire(&thief->pool) == worker->pool)
 		job = kws_steal_from(worker, thief);
 	rcu_read_unlock_sched();
@@ -165,7 +172,10 @@ static noinline struct kws_job *kws_wait_search(struct kws_worker *worker,
 	if (job || kws_latch_is_set(latch))
 		return job;
 
-	/* With no other worker busy, what the waiter lacks must be in a queue. */
+	/*
+	 * No other worker is busy, so nobody is running the job that we wait for. It must lie in a
+	 * queue, beyond what the scan above has looked at.
+	 */
 	if (lower_32_bits(atomic64_read(&worker->pool->active)) == 1) {
 		job = kws_wait_dig(worker, filter);
 		if (job)

@@ -48,7 +48,11 @@ void kws_report_workers(struct kws_pool *pool)
 	rcu_read_unlock();
 }
 
-/* The worker may move on meanwhile. Then a spare starts in vain, and the worker mends its state. */
+/*
+ * Marks a worker that sleeps as blocked, and one that has computed for long as overrun. It may
+ * finish its job between our look and our mark. That costs a needless spare, and the worker resets
+ * its state before its next job.
+ */
 static void kws_watch_worker(struct kws_worker *worker, bool dig)
 {
 	struct task_struct *task = READ_ONCE(worker->task);
@@ -101,7 +105,10 @@ static bool kws_watch_crew(struct kws_crew *crew)
 	return stranded || (!moving && kws_crew_has_work(crew, true));
 }
 
-/* The wake-up for a neglected crew's jobs may have gone to a worker that cannot get its CPU. */
+/*
+ * The submitter of a neglected crew's job may have woken a worker that a real-time task keeps off
+ * its CPU. Nobody else is coming for that job, so wake another crew.
+ */
 static void kws_watch_neglected(struct kws_pool *pool, bool work_waits)
 {
 	struct kws_crew *crew;

@@ -12,7 +12,11 @@
 /* Lets other tasks have the CPU. That may be for long, so the caller has not pinned the pool. */
 static void kws_worker_give_way(struct kws_worker *worker)
 {
-	/* If it moved itself to a CPU that a real-time task holds, it could not drop the locks. */
+	/*
+	 * The worker's affinity is wrong, and the manager mends it. If the worker moved itself, it
+	 * could land on a CPU that a real-time task holds, and be stuck there with pool->mutex and
+	 * the hotplug lock.
+	 */
 	if (unlikely(kws_worker_astray(worker, current)))
 		kws_call_manager(worker->crew);
 	if (unlikely(need_resched()))
@@ -49,7 +53,10 @@ static noinline struct kws_job *kws_take_overdue(struct kws_worker *worker, unsi
 		job = kws_steal_deques(worker, neglected);
 	if (!job && neglected && turn % 2)
 		job = kws_steal_crew(worker, neglected);
-	/* An item that submitted itself was queued without a wake-up, as the next to run. */
+	/*
+	 * kws_work_requeue() wakes nobody for an item that it expects this worker to run next. We
+	 * are about to run another job instead, which may take long, so wake a crew for that item.
+	 */
 	if (job)
 		kws_recheck(pool, NULL);
 	return job;
@@ -89,7 +96,11 @@ static void kws_worker_work(struct kws_worker *worker)
 		job = kws_take_next(worker, turn) ?: kws_search(worker, turn);
 		if (unlikely(!job))
 			return;
-		/* One wake-up may have been for many jobs, and this one may take long. */
+		/*
+		 * Several submitters may have found this worker woken already, and so woken nobody.
+		 * If our first job takes long, theirs would wait behind it. So wake another crew if
+		 * any is left.
+		 */
 		if (unlikely(!turn))
 			kws_recheck(pool, NULL);
 		if (unlikely(time_is_before_jiffies(worker->started_at)))
@@ -101,7 +112,11 @@ static void kws_worker_work(struct kws_worker *worker)
 
 		if (unlikely(need_resched() || (time_is_before_jiffies(worker->started_at) &&
 						kws_worker_astray(worker, current)))) {
-			/* A waiter that submits again would take a preempted worker for a busy one. */
+			/*
+			 * Our job may have woken a task that now preempts us and submits again. It
+			 * would see a busy worker here, and wake another CPU for nothing. So if no
+			 * job is left, go idle first.
+			 */
 			if (!kws_has_work(pool))
 				return;
 			/* As in kws_take_overdue(). */
@@ -112,7 +127,10 @@ static void kws_worker_work(struct kws_worker *worker)
 		}
 	}
 
-	/* Nobody looks into the deque of an idle worker. Going idle rechecks. */
+	/*
+	 * The worker must stand down, and thieves never look into the deque of an idle worker. So
+	 * move its jobs to the inbox. The kws_recheck() after going idle wakes a crew for them.
+	 */
 	while ((job = kws_take_oldest(worker))) {
 		kws_inbox_add(&worker->crew->inbox, job);
 		cond_resched();
@@ -185,7 +203,11 @@ int kws_worker_main(void *data)
 		kws_worker_work(worker);
 		kws_deque_shrink(&worker->deque);
 
-		/* The worker may be woken again at once. A drain returns only when it is idle. */
+		/*
+		 * Go idle before unpinning, so that a drain never returns while this worker counts
+		 * as busy. From then on a submitter may wake it again, which kws_worker_sleep()
+		 * notices.
+		 */
 		trace_kws_sleep(worker->crew, current);
 		kws_worker_shift(worker, KWS_IDLE);
 		kws_recheck(worker->pool, worker->crew);

@@ -83,7 +83,10 @@ static void kws_wq_flush(struct kws_wq_queue *queue, bool real)
 	might_sleep();
 	kws_wq_touch(&queue->map);
 	epoch = kws_wq_close_epoch(queue);
-	/* Both sides take their measure before either is waited for. */
+	/*
+	 * Start the kernel's flush before waiting for kws's items. Otherwise it would also wait for
+	 * all that unconverted code had queued during our wait.
+	 */
 	if (real)
 		kws_wq_kernel_flush(queue->real);
 	if (kws_wq_epoch_done(queue, epoch))

@@ -75,7 +75,10 @@ static void kws_wq_rescue_run(struct work_struct *work)
 		}
 	} while (found && READ_ONCE(queue->epoch) == rescue->epoch && time_before(jiffies, end));
 
-	/* Not sooner: the kernel would keep a new rescue at this address waiting for this one. */
+	/*
+	 * Free it only now. A new rescue could get the same address, and the kernel would take it
+	 * for this item and keep it waiting until this one returned.
+	 */
 	kws_wq_rescue_free(queue, rescue);
 }
 

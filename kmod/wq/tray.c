@@ -72,14 +72,20 @@ static void kws_wq_tray_post(struct kws_wq_tray *tray)
 
 	lockdep_assert_held(&tray->lock);
 	WRITE_ONCE(tray->posted, tray->posted | BIT(index));
-	/* As a new item, since its last run may be asleep in a callback. */
+	/*
+	 * This runner's previous batch may be asleep in a callback. kws never runs an item twice at
+	 * once, and would hold the new batch back until that returned. So make it a new item.
+	 */
 	kws_work_init(work, queue->run);
 	if (tray->cpu == smp_processor_id())
 		kws_submit(queue->pool, work);
 	else
 		kws_submit_on(queue->pool, tray->cpu, work);
 
-	/* A timer that is pending now has yet to take this tray's lock, and will see the runner. */
+	/*
+	 * If the rescue timer is pending, kws_wq_rescue_tick() has yet to take this tray's lock,
+	 * and will then see this runner and arm the timer again. Otherwise we arm it.
+	 */
 	if (!timer_pending(&queue->timer))
 		timer_reduce(&queue->timer, jiffies + msecs_to_jiffies(KWS_WQ_RESCUE_MS));
 }

@@ -64,7 +64,10 @@ bool kws_wq_lock_withdraw(struct kws_wq_bucket *bucket, struct work_struct *work
 			timer->function = delayed_work_timer_fn;
 			return true;
 		}
-		/* A runner or a timer has the item in hand, and may need this lock to go on. */
+		/*
+		 * A runner has taken the item from its tray, or its timer has fired. Either needs
+		 * this lock to finish the step, so let go of it and look again.
+		 */
 		raw_spin_unlock_irqrestore(&bucket->lock, *flags);
 		cpu_relax();
 	}

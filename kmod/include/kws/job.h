@@ -17,7 +17,7 @@ struct kws_worker;
  */
 struct kws_job {
 	void (*run)(struct kws_job *job, struct kws_worker *worker);
-	/* What cannot finish before this job has, and so outlives it. NULL for a root. */
+	/* What cannot finish before this job has, and so outlives it; or NULL. */
 	struct kws_job *parent;
 	union {
 		struct llist_node arrival;

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A client's share of the workers: which step each of its lanes takes next. Everything here is
- * decided under client->lock.
+ * Which step each lane of a client takes next. Everything here is decided under client->lock.
  *
  * However many batches a client has, only a few lanes run or block for it. Its batches take turns,
  * and so do the flows of a batch. A flow that splits can occupy all lanes but one.
@@ -10,7 +9,7 @@
 #include "batch.h"
 
 /* A lane that finds a step recruits the next, so each cause of new steps needs only one call. */
-static inline void kws_share_recruit(struct kws_client *client)
+static inline void kws_dispatch_recruit(struct kws_client *client)
 {
 	struct kws_lane *lane;
 
@@ -124,7 +123,7 @@ static inline bool kws_batch_assign(struct kws_batch *batch, struct kws_step *st
 	return flow;
 }
 
-static __always_inline bool kws_share_assign(struct kws_client *client, struct kws_step *step)
+static __always_inline bool kws_dispatch_assign(struct kws_client *client, struct kws_step *step)
 {
 	bool found = false;
 
@@ -141,15 +140,15 @@ static __always_inline bool kws_share_assign(struct kws_client *client, struct k
 }
 
 /* If there is no step, the lane is idle from here on, and may be submitted again at once. */
-bool kws_share_pick(struct kws_lane *lane, struct kws_step *step)
+bool kws_dispatch_pick(struct kws_lane *lane, struct kws_step *step)
 {
 	struct kws_client *client = lane->client;
 	bool found;
 
 	spin_lock(&client->lock);
-	found = kws_share_assign(client, step);
+	found = kws_dispatch_assign(client, step);
 	if (found) {
-		kws_share_recruit(client);
+		kws_dispatch_recruit(client);
 	} else {
 		list_add(&lane->node, &client->idle);
 		client->nr_busy--;
@@ -187,7 +186,11 @@ static void kws_step_record(struct kws_step *step, int status)
 		step->batch->client->nr_pieces--;
 	}
 
-	/* A flow that was beginning has escaped kws_batch_cancel() and kws_share_drop_op(). */
+	/*
+	 * A flow joins its batch's list only after its first step. kws_batch_cancel() or
+	 * kws_dispatch_drop_op() may have walked that list during the step and missed it, so check
+	 * for both here.
+	 */
 	if (status == KWS_MORE && list_empty(&step->batch->node))
 		status = -ECANCELED;
 	if (status == KWS_MORE && kws_op_leaving(flow->op))
@@ -211,7 +214,7 @@ static void kws_flow_detach(struct kws_flow *flow)
  * The lane has taken @step, which may end its flow. Returns true if it must take the one that is
  * now in @step: with @go_on any, and otherwise only a fold.
  */
-bool kws_share_finish(struct kws_lane *lane, struct kws_step *step, int status, bool go_on)
+bool kws_dispatch_finish(struct kws_lane *lane, struct kws_step *step, int status, bool go_on)
 {
 	struct kws_entry *entry = step->flow ? step->flow->entry : step->entry;
 	struct kws_batch *batch = step->batch;
@@ -236,10 +239,10 @@ bool kws_share_finish(struct kws_lane *lane, struct kws_step *step, int status, 
 	kws_batch_review(batch);
 	/* Closing a file can stall, so the lane must not hold a step meanwhile. */
 	closes = (ended || !flow) && entry->file;
-	again = again || (go_on && !closes && kws_share_assign(client, step));
+	again = again || (go_on && !closes && kws_dispatch_assign(client, step));
 	/* Otherwise this lane picks next, or is queued to. */
 	if (again || closes)
-		kws_share_recruit(client);
+		kws_dispatch_recruit(client);
 	spin_unlock(&client->lock);
 
 	if (ended) {
@@ -252,7 +255,7 @@ bool kws_share_finish(struct kws_lane *lane, struct kws_step *step, int status, 
 }
 
 /* Starts a new batch. */
-void kws_share_add(struct kws_batch *batch)
+void kws_dispatch_add(struct kws_batch *batch)
 {
 	struct kws_client *client = batch->client;
 
@@ -260,7 +263,7 @@ void kws_share_add(struct kws_batch *batch)
 	client->limit = kws_lanes_for(kws_pool_concurrency(client->pool));
 	list_add_tail(&batch->node, &client->batches);
 	kws_batch_review(batch);
-	kws_share_recruit(client);
+	kws_dispatch_recruit(client);
 	spin_unlock(&client->lock);
 }
 
@@ -278,7 +281,10 @@ static void kws_batch_doom(struct kws_batch *batch, const struct kws_op *op, int
 			continue;
 		kws_flow_detach(flow);
 		list_add_tail(&flow->node, &client->doomed);
-		/* The reaper needs the lock before it can drop this reference. */
+		/*
+		 * The reaper may start at once, but it takes client->lock, which we hold, before it
+		 * drops this reference.
+		 */
 		if (kws_submit(client->pool, &client->reaper))
 			kref_get(&client->ref);
 	}
@@ -305,18 +311,18 @@ void kws_batch_cancel(struct kws_batch *batch)
 	kws_batch_drop_files(batch, unclaimed);
 }
 
-void kws_share_drop_op(struct kws_client *client, const struct kws_op *op)
+void kws_dispatch_drop_op(struct kws_client *client, const struct kws_op *op)
 {
 	struct kws_batch *batch;
 
 	spin_lock(&client->lock);
 	list_for_each_entry(batch, &client->batches, node)
 		kws_batch_doom(batch, op, -ENOENT);
-	kws_share_recruit(client);
+	kws_dispatch_recruit(client);
 	spin_unlock(&client->lock);
 }
 
-struct kws_flow *kws_share_take_doomed(struct kws_client *client)
+struct kws_flow *kws_dispatch_take_doomed(struct kws_client *client)
 {
 	struct kws_flow *flow;
 
