@@ -19,7 +19,7 @@
 /* A window with at least so many slots for each CPU is refilled a quarter at a time. */
 #define KWS_STREAM_DEEP		16
 
-struct kws_runner {
+struct kws_stream_worker {
 	struct list_head node;		/* stream->lock */
 	struct kws_worker *worker;
 };
@@ -108,14 +108,14 @@ static void kws_stream_commit(struct kws_stream *stream, struct kws_worker *work
 
 static bool kws_stream_idle(const struct kws_stream *stream)
 {
-	return !stream->used && !stream->pump_queued && list_empty(&stream->runners) &&
+	return !stream->used && !stream->pump_queued && list_empty(&stream->workers) &&
 	       !stream->napper;
 }
 
 static void kws_stream_pump(struct kws_job *job, struct kws_worker *worker)
 {
 	struct kws_stream *stream = container_of(job, struct kws_stream, pump);
-	struct kws_runner runner = { .worker = worker };
+	struct kws_stream_worker self = { .worker = worker };
 	unsigned int burst = KWS_STREAM_BURST;
 	struct kws_sleeper *sleeper, *next;
 	struct kws_hold hold;
@@ -127,7 +127,7 @@ static void kws_stream_pump(struct kws_job *job, struct kws_worker *worker)
 	kws_hold_begin(worker, &hold, &stream->map);
 	raw_spin_lock_irqsave(&stream->lock, flags);
 	stream->pump_queued = false;
-	list_add(&runner.node, &stream->runners);
+	list_add(&self.node, &stream->workers);
 
 	while (burst-- && stream->waiting && !READ_ONCE(worker->pool->frozen)) {
 		struct kws_stream_item *item = stream->waiting;
@@ -145,7 +145,7 @@ static void kws_stream_pump(struct kws_job *job, struct kws_worker *worker)
 			break;
 	}
 
-	list_del(&runner.node);
+	list_del(&self.node);
 	if (kws_stream_idle(stream))
 		list_splice_init(&stream->drainers, &drainers);
 	kws_stream_unlock(stream, flags);
@@ -168,7 +168,7 @@ void __kws_stream_init(struct kws_stream *stream, struct kws_pool *pool, unsigne
 	*stream = (struct kws_stream){ pool, run, commit, window, .pump.run = kws_stream_pump };
 	lockdep_init_map(&stream->map, name, key, 0);
 	raw_spin_lock_init(&stream->lock);
-	INIT_LIST_HEAD(&stream->runners);
+	INIT_LIST_HEAD(&stream->workers);
 	INIT_LIST_HEAD(&stream->submitters);
 	INIT_LIST_HEAD(&stream->drainers);
 }
@@ -204,11 +204,11 @@ static int kws_stream_sleep(struct kws_stream *stream, struct list_head *list,
 {
 	struct kws_worker *worker = kws_current_worker();
 	struct kws_sleeper sleeper = { .item = item };
-	struct kws_runner *runner;
+	struct kws_stream_worker *inside;
 	bool own = false;
 
-	list_for_each_entry(runner, &stream->runners, node)
-		own |= runner->worker == worker;
+	list_for_each_entry(inside, &stream->workers, node)
+		own |= inside->worker == worker;
 	if (!own)
 		list_add_tail(&sleeper.node, list);
 	kws_check_reclaim(stream->pool, stream->run);

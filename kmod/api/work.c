@@ -41,7 +41,7 @@ struct kws_waiter {
 	struct hlist_node node;		/* bucket lock */
 	const struct kws_work *work;	/* only compared: the item may be gone */
 	/* Bucket lock. The worker whose run it waits for; NULL until work->state returns to 0. */
-	struct kws_worker *runner;
+	struct kws_worker *executor;
 	struct kws_latch latch;
 };
 
@@ -66,35 +66,35 @@ static struct kws_bucket *kws_bucket(const struct kws_work *work)
 }
 
 static void kws_bucket_add(struct kws_bucket *bucket, struct kws_waiter *waiter,
-			   const struct kws_work *work, struct kws_worker *runner)
+			   const struct kws_work *work, struct kws_worker *executor)
 {
-	*waiter = (struct kws_waiter){ .work = work, .runner = runner };
+	*waiter = (struct kws_waiter){ .work = work, .executor = executor };
 	hlist_add_head(&waiter->node, &bucket->waiters);
 }
 
 static void kws_bucket_wake(struct kws_bucket *bucket, const struct kws_work *work,
-			    const struct kws_worker *runner)
+			    const struct kws_worker *executor)
 {
 	struct kws_waiter *waiter;
 	struct hlist_node *next;
 
 	hlist_for_each_entry_safe(waiter, next, &bucket->waiters, node) {
-		if (waiter->work == work && waiter->runner == runner) {
+		if (waiter->work == work && waiter->executor == executor) {
 			hlist_del(&waiter->node);
 			kws_latch_set(&waiter->latch);
 		}
 	}
 }
 
-/* Those who wait for the pending item wait for the run on @runner from now on. */
+/* Those who wait for the pending item wait for the run on @executor from now on. */
 static void kws_bucket_redirect(struct kws_bucket *bucket, const struct kws_work *work,
-				struct kws_worker *runner)
+				struct kws_worker *executor)
 {
 	struct kws_waiter *waiter;
 
 	hlist_for_each_entry(waiter, &bucket->waiters, node)
-		if (waiter->work == work && !waiter->runner)
-			waiter->runner = runner;
+		if (waiter->work == work && !waiter->executor)
+			waiter->executor = executor;
 }
 
 static struct kws_crew *kws_state_crew(long state)
@@ -107,18 +107,18 @@ static __always_inline bool kws_item_is(long item, const struct kws_work *work)
 	return (item & ~KWS_ITEM_FLAGS) == (long)work;
 }
 
-/* Sets @flag if @runner is running @work. If not, what that callback wrote is visible. */
-static __always_inline bool kws_item_flag(struct kws_worker *runner, const struct kws_work *work,
+/* Sets @flag if @executor is running @work. If not, what that callback wrote is visible. */
+static __always_inline bool kws_item_flag(struct kws_worker *executor, const struct kws_work *work,
 					  long flag)
 {
 	/* Pairs with the two writes of worker->item in kws_work_run(). */
-	long item = atomic_long_read_acquire(&runner->item);
+	long item = atomic_long_read_acquire(&executor->item);
 
 	while (unlikely(kws_item_is(item, work))) {
-		if (atomic_long_cmpxchg(&runner->item, item, item | flag) == item)
+		if (atomic_long_cmpxchg(&executor->item, item, item | flag) == item)
 			return true;
 		/* As above. */
-		item = atomic_long_read_acquire(&runner->item);
+		item = atomic_long_read_acquire(&executor->item);
 	}
 	return false;
 }
@@ -203,13 +203,13 @@ static void kws_work_run(struct kws_job *job, struct kws_worker *worker)
 	 * it must see what that callback wrote. Pairs with kws_item_flag().
 	 */
 	atomic_long_set_release(&worker->item, (long)work);
-	/* Pairs with the acquire in kws_work_runner(). */
-	smp_store_release(&work->runner, worker);
+	/* Pairs with the acquire in kws_work_executor(). */
+	smp_store_release(&work->executor, worker);
 	kws_hold_begin(worker, &hold, kws_work_map(work));
 
 	/*
 	 * Fully ordered: the callback sees what a refused submitter wrote, and the next submitter
-	 * sees the runner. Pairs with kws_work_claim(). See refused-submit and reentry.litmus.
+	 * sees the executor. Pairs with kws_work_claim(). See refused-submit and reentry.litmus.
 	 */
 	if (unlikely(atomic_long_cmpxchg(&work->state, state, 0) != state))
 		kws_work_start_slow(worker, work);
@@ -224,13 +224,14 @@ static void kws_work_run(struct kws_job *job, struct kws_worker *worker)
 }
 
 /* The worker that is running the item's callback, if any. It may finish at any time. */
-static __always_inline struct kws_worker *kws_work_runner(const struct kws_work *work)
+static __always_inline struct kws_worker *kws_work_executor(const struct kws_work *work)
 {
 	/* Pairs with the release in kws_work_run(). */
-	struct kws_worker *runner = smp_load_acquire(&work->runner);
+	struct kws_worker *executor = smp_load_acquire(&work->executor);
 
 	/* If it has finished, see what it wrote. Pairs with kws_work_run(). See flush.litmus. */
-	return runner && kws_item_is(atomic_long_read_acquire(&runner->item), work) ? runner : NULL;
+	return executor && kws_item_is(atomic_long_read_acquire(&executor->item), work) ?
+	       executor : NULL;
 }
 
 /* Makes an idle item pending, and the caller's to queue. */
@@ -250,16 +251,16 @@ static __always_inline bool kws_work_claim(struct kws_crew *crew, struct kws_wor
 	return true;
 }
 
-/* Leaves a claimed item with @runner. Returns false if that has finished meanwhile. */
+/* Leaves a claimed item with @executor. Returns false if that has finished meanwhile. */
 static noinline bool kws_work_defer(struct kws_pool *pool, struct kws_work *work,
-				    struct kws_worker *runner)
+				    struct kws_worker *executor)
 {
-	/* A drain of the runner's own pool waits for the runner anyway. */
-	bool held = READ_ONCE(runner->pool) != pool;
+	/* A drain of the executor's own pool waits for the executor anyway. */
+	bool held = READ_ONCE(executor->pool) != pool;
 
 	if (held)
 		atomic_inc(&pool->nr_held);
-	if (kws_item_flag(runner, work, KWS_ITEM_AGAIN))
+	if (kws_item_flag(executor, work, KWS_ITEM_AGAIN))
 		return true;
 	if (held)
 		kws_pool_unhold(pool);
@@ -271,7 +272,7 @@ static __always_inline bool kws_work_submit(struct kws_pool *pool, unsigned int 
 					    struct kws_work *work)
 {
 	struct kws_pool_cpu *inside;
-	struct kws_worker *runner;
+	struct kws_worker *executor;
 	struct kws_crew *crew;
 	bool named, claimed;
 
@@ -285,8 +286,8 @@ static __always_inline bool kws_work_submit(struct kws_pool *pool, unsigned int 
 	claimed = kws_work_claim(crew, work);
 	if (likely(claimed)) {
 		trace_kws_submit(pool, &work->job);
-		runner = kws_work_runner(work);
-		if (likely(!runner) || !kws_work_defer(pool, work, runner))
+		executor = kws_work_executor(work);
+		if (likely(!executor) || !kws_work_defer(pool, work, executor))
 			kws_queue_inbox(crew, &work->job, named);
 	}
 	kws_pool_leave(inside);
@@ -311,30 +312,31 @@ EXPORT_SYMBOL_GPL(kws_submit_on);
  */
 static struct kws_worker *kws_work_await_run(struct kws_work *work)
 {
-	struct kws_worker *runner = kws_work_runner(work);
+	struct kws_worker *executor = kws_work_executor(work);
 
-	return runner && kws_item_flag(runner, work, KWS_ITEM_AWAITED) ? runner : NULL;
+	return executor && kws_item_flag(executor, work, KWS_ITEM_AWAITED) ? executor : NULL;
 }
 
 /* Returns false if the caller would wait for itself. */
 static bool kws_work_may_wait(struct kws_work *work)
 {
-	struct kws_worker *worker = kws_current_worker(), *runner = kws_work_runner(work);
+	struct kws_worker *worker = kws_current_worker(), *executor = kws_work_executor(work);
 
 	might_sleep();
-	if (worker && runner) {
-		struct kws_filter below = { &runner->anchor };
+	if (worker && executor) {
+		struct kws_filter below = { &executor->anchor };
 
-		if (WARN_ONCE(worker == runner && worker->scope == &worker->anchor && !worker->tree,
+		if (WARN_ONCE(worker == executor && worker->scope == &worker->anchor &&
+			      !worker->tree,
 			      "kws: %ps flushes or cancels its own item\n", worker->callback))
 			return false;
 		/*
-		 * Between our two reads the runner may have finished the item, and begun another
+		 * Between our two reads the executor may have finished the item, and begun another
 		 * callback that is our ancestor. That would be no deadlock, so check that it still
 		 * has the item.
 		 */
 		if (WARN_ONCE(kws_filter_match(&below, worker->scope) &&
-			      kws_work_runner(work) == runner,
+			      kws_work_executor(work) == executor,
 			      "kws: %ps flushes or cancels an item whose callback waits for it\n",
 			      worker->callback))
 			return false;
@@ -349,7 +351,7 @@ static bool kws_work_may_wait(struct kws_work *work)
 bool kws_work_flush(struct kws_work *work, void *fn)
 {
 	struct kws_bucket *bucket = kws_bucket(work);
-	struct kws_worker *runner;
+	struct kws_worker *executor;
 	struct kws_waiter waiter;
 	long state;
 
@@ -359,24 +361,24 @@ bool kws_work_flush(struct kws_work *work, void *fn)
 	raw_spin_lock_irq(&bucket->lock);
 	do {
 		/*
-		 * If it has just started, see its runner. Pairs with kws_work_run(). See
+		 * If it has just started, see its executor. Pairs with kws_work_run(). See
 		 * flush.litmus.
 		 */
 		state = atomic_long_read_acquire(&work->state);
 	} while (state &&
 		 atomic_long_cmpxchg(&work->state, state, state | KWS_WORK_AWAITED) != state);
-	runner = kws_work_await_run(work);
+	executor = kws_work_await_run(work);
 	if (state & KWS_WORK_PENDING)
 		kws_check_reclaim(kws_state_crew(state)->pool, fn);
-	if (runner)
-		kws_check_reclaim(runner->pool, fn);
-	if (state || runner)
-		kws_bucket_add(bucket, &waiter, work, state ? NULL : runner);
+	if (executor)
+		kws_check_reclaim(executor->pool, fn);
+	if (state || executor)
+		kws_bucket_add(bucket, &waiter, work, state ? NULL : executor);
 	raw_spin_unlock_irq(&bucket->lock);
 
-	if (state || runner)
+	if (state || executor)
 		kws_latch_wait(&waiter.latch);
-	return state || runner;
+	return state || executor;
 }
 
 bool kws_flush(struct kws_work *work)
@@ -393,19 +395,19 @@ static bool kws_work_withdraw(struct kws_work *work)
 {
 	/* The crew may be new. Pairs with the cmpxchg in kws_work_claim(). */
 	long state = atomic_long_read_acquire(&work->state);
-	struct kws_worker *runner = kws_work_runner(work);
+	struct kws_worker *executor = kws_work_executor(work);
 
 	if (!(state & KWS_WORK_PENDING))
 		return false;
-	if (runner) {
-		/* With that flag set, the runner cannot finish without the lock. */
-		long item = atomic_long_read_acquire(&runner->item);
+	if (executor) {
+		/* With that flag set, the executor cannot finish without the lock. */
+		long item = atomic_long_read_acquire(&executor->item);
 
 		if (kws_item_is(item, work) && (item & KWS_ITEM_AGAIN)) {
 			struct kws_pool *pool = kws_state_crew(atomic_long_read(&work->state))->pool;
-			bool held = pool != runner->pool;
+			bool held = pool != executor->pool;
 
-			atomic_long_fetch_andnot(KWS_ITEM_AGAIN, &runner->item);
+			atomic_long_fetch_andnot(KWS_ITEM_AGAIN, &executor->item);
 			if (held)
 				kws_pool_unhold(pool);
 			return true;
@@ -438,13 +440,13 @@ bool kws_cancel(struct kws_work *work)
 EXPORT_SYMBOL_GPL(kws_cancel);
 
 /* Called and returns with the bucket lock held. */
-static void kws_work_sleep(struct kws_work *work, struct kws_worker *runner)
+static void kws_work_sleep(struct kws_work *work, struct kws_worker *executor)
 	__must_hold(&kws_bucket(work)->lock)
 {
 	struct kws_bucket *bucket = kws_bucket(work);
 	struct kws_waiter waiter;
 
-	kws_bucket_add(bucket, &waiter, work, runner);
+	kws_bucket_add(bucket, &waiter, work, executor);
 	raw_spin_unlock_irq(&bucket->lock);
 	kws_latch_wait(&waiter.latch);
 	raw_spin_lock_irq(&bucket->lock);
@@ -454,7 +456,7 @@ static void kws_work_sleep(struct kws_work *work, struct kws_worker *runner)
 bool kws_work_cancel_sync(struct kws_work *work, void *fn)
 {
 	struct kws_bucket *bucket = kws_bucket(work);
-	struct kws_worker *runner;
+	struct kws_worker *executor;
 	bool withdrawn;
 
 	if (!kws_work_may_wait(work))
@@ -476,10 +478,10 @@ bool kws_work_cancel_sync(struct kws_work *work, void *fn)
 	}
 	atomic_long_andnot(KWS_WORK_PENDING, &work->state);
 
-	runner = kws_work_await_run(work);
-	if (runner) {
-		kws_check_reclaim(runner->pool, fn);
-		kws_work_sleep(work, runner);
+	executor = kws_work_await_run(work);
+	if (executor) {
+		kws_check_reclaim(executor->pool, fn);
+		kws_work_sleep(work, executor);
 	}
 	/* Hands the item to the next submitter. Pairs with the cmpxchg in kws_work_claim(). */
 	atomic_long_set_release(&work->state, 0);

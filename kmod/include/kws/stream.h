@@ -33,7 +33,7 @@ struct kws_stream {
 	void (*room)(struct kws_stream *stream);
 	/* One list of the items up to their commit. Those from @waiting on have not started. */
 	struct kws_stream_item *oldest, *waiting, *newest;
-	struct list_head runners;	/* the workers that are in the stream */
+	struct list_head workers;	/* those that are inside kws_stream_pump() */
 	struct list_head submitters;	/* asleep until there is room */
 	struct list_head drainers;
 	struct task_struct *napper;	/* a submitter that waits briefly for more room */

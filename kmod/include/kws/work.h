@@ -21,7 +21,7 @@ struct kws_work {
 	atomic_long_t state;
 	void (*fn)(struct kws_work *work);
 	/* The worker that last started it. Written by whoever holds the pending item. */
-	struct kws_worker *runner;
+	struct kws_worker *executor;
 #ifdef CONFIG_LOCKDEP
 	struct lockdep_map map;
 #endif
