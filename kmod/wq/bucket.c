@@ -42,7 +42,7 @@ void kws_wq_wake_waiters(struct kws_wq_bucket *bucket, const struct work_struct 
 			complete(&waiter->done);
 }
 
-/* The batch in which the caller is a callback, or NULL. Any context, without a bucket's lock. */
+/* The burst in which the caller is a callback, or NULL. Any context, without a bucket's lock. */
 struct kws_wq_run *kws_wq_current_run(void)
 {
 	struct kws_wq_bucket *bucket = kws_wq_bucket(current);

@@ -4,7 +4,7 @@
  * as many as a pool allows.
  *
  * A timer finds runners that were posted and do not start. It queues a rescue on the real queue,
- * which takes them back from kws and runs their batches. So a queue gets a thread whenever the
+ * which takes them back from kws and runs their bursts. So a queue gets a thread whenever the
  * kernel would have given it one, and with WQ_MEM_RECLAIM that may be its own rescuer.
  */
 
@@ -69,7 +69,7 @@ static void kws_wq_rescue_run(struct work_struct *work)
 			index = kws_wq_take_over(tray);
 			if (index < 0)
 				continue;
-			kws_wq_run_batch(tray, index, &rescue->epoch);
+			kws_wq_run_burst(tray, index, &rescue->epoch);
 			found = true;
 			cond_resched();
 		}

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A runner's batch.
+ * A runner's burst.
  *
  * Between its tray and its bucket an item is in neither, but still pending. Interrupts are off for
  * that moment, so a cancel can spin until it is over, as the kernel's does.
@@ -117,10 +117,10 @@ static __always_inline unsigned int kws_wq_run_item(struct kws_wq_run *run, stru
 }
 
 /*
- * Runs a batch in the place of the tray's runner @index, and gives its permit back. A rescue gives
+ * Runs a burst in the place of the tray's runner @index, and gives its permit back. A rescue gives
  * @horizon, the last epoch whose items it may run; kws's own workers give NULL.
  */
-void kws_wq_run_batch(struct kws_wq_tray *tray, unsigned int index, const unsigned long *horizon)
+void kws_wq_run_burst(struct kws_wq_tray *tray, unsigned int index, const unsigned long *horizon)
 {
 	struct kws_wq_run run = { .task = current, .queue = tray->queue };
 	struct kws_wq_bucket *home = kws_wq_bucket(current);
@@ -151,7 +151,7 @@ void kws_wq_run_batch(struct kws_wq_tray *tray, unsigned int index, const unsign
 			break;
 
 		color = kws_wq_run_item(&run, tray, work);
-		more = count + 1 < KWS_WQ_BATCH_ITEMS && !time_is_before_jiffies(began) &&
+		more = count + 1 < KWS_WQ_BURST_ITEMS && !time_is_before_jiffies(began) &&
 		       !need_resched();
 		raw_spin_lock(&tray->lock);
 		tray->running--;
@@ -170,5 +170,5 @@ void kws_wq_runner_run(struct kws_work *work)
 {
 	struct kws_wq_runner *runner = container_of(work, struct kws_wq_runner, work);
 
-	kws_wq_run_batch(runner->tray, runner - runner->tray->runners, NULL);
+	kws_wq_run_burst(runner->tray, runner - runner->tray->runners, NULL);
 }

@@ -6,7 +6,7 @@
 #include "wq.h"
 
 void kws_wq_runner_run(struct kws_work *work);
-void kws_wq_run_batch(struct kws_wq_tray *tray, unsigned int index, const unsigned long *horizon);
+void kws_wq_run_burst(struct kws_wq_tray *tray, unsigned int index, const unsigned long *horizon);
 
 /* rescue.c */
 void kws_wq_rescue_tick(struct timer_list *timer);

@@ -2,8 +2,8 @@
 /*
  * Posting runners, within max_active.
  *
- * A permit is taken when a runner is posted and given back when its batch ends, so the gate is
- * written twice for a batch, however many items that has.
+ * A permit is taken when a runner is posted and given back when its burst ends, so the gate is
+ * written twice for a burst, however many items that has.
  */
 
 #include "tray.h"
@@ -73,8 +73,8 @@ static void kws_wq_tray_post(struct kws_wq_tray *tray)
 	lockdep_assert_held(&tray->lock);
 	WRITE_ONCE(tray->posted, tray->posted | BIT(index));
 	/*
-	 * This runner's previous batch may be asleep in a callback. kws never runs an item twice at
-	 * once, and would hold the new batch back until that returned. So make it a new item.
+	 * This runner's previous burst may be asleep in a callback. kws never runs an item twice at
+	 * once, and would hold the new burst back until that returned. So make it a new item.
 	 */
 	kws_work_init(work, queue->run);
 	if (tray->cpu == smp_processor_id())
@@ -149,7 +149,7 @@ static void kws_wq_gate_pass(struct kws_wq_gate *gate, struct kws_wq_queue *queu
 }
 
 /*
- * A batch from @tray has ended. The queue may be destroyed from here on, and its memory lasts until
+ * A burst from @tray has ended. The queue may be destroyed from here on, and its memory lasts until
  * the caller enables interrupts.
  */
 void kws_wq_gate_put(struct kws_wq_tray *tray)

@@ -3,7 +3,7 @@
  * The drop-in for workqueue. docs/architecture.md has the picture.
  *
  * A queue that kws serves has a tray for each CPU: a list of the client's own work_structs, oldest
- * first. A tray with items has a runner posted: a kws item that takes a batch of them and calls
+ * first. A tray with items has a runner posted: a kws item that takes a burst of them and calls
  * their functions. Each runner, posted or running, holds one of a gate's max_active permits.
  *
  * Every call on an item is made under the lock of the bucket that its address hashes to, also one
@@ -42,7 +42,7 @@
 #endif
 
 /* A runner then goes behind other queues' runners. It also does at a new jiffy. */
-#define KWS_WQ_BATCH_ITEMS	256
+#define KWS_WQ_BURST_ITEMS	256
 /* A posted runner that has not started after one to two of these is handed to the kernel. */
 #define KWS_WQ_RESCUE_MS	25
 /* One starts on the submitter's CPU. The other fetches a second CPU if the submitter goes on. */
@@ -149,7 +149,7 @@ struct kws_wq_queue {
 	u16 routes[] ____cacheline_aligned_in_smp;	/* A  by pid: see kws_wq_route() */
 };
 
-/* On the stack of a thread that is running a batch. The fields from @node on are an item's. */
+/* On the stack of a thread that is running a burst. The fields from @node on are an item's. */
 struct kws_wq_run {
 	struct hlist_node task_node;	/* B, of the task's bucket */
 	struct task_struct *task;	/* I */

@@ -200,7 +200,7 @@ static void lower_max_active(struct item *item)
 	workqueue_set_max_active(item->wq, 1);
 }
 
-/* A short callback does not end its batch, unless a tick falls into it. */
+/* A short callback does not end its burst, unless a tick falls into it. */
 static void lowered_max_active_holds_after_a_short_item(void)
 {
 	for (int i = 0; i < 3; i++) {
@@ -234,7 +234,7 @@ static void max_active_is_per_cpu_unless_unbound(void)
 
 static void wait_for_the_one_before(struct item *item)
 {
-	/* Each of these ends its batch, so that permits change hands. */
+	/* Each of these ends its burst, so that permits change hands. */
 	if (item->value < 4)
 		msleep(20);
 	if (item->value)

@@ -17,8 +17,8 @@ void __kws_relay_begin(const void *item, void *fn);
 void __kws_relay_end(const void *item, void *fn);
 
 /**
- * kws_relay_init() - prepare for a batch of calls on this thread
- * @relay: the batch. A trace that is switched on later begins with the next one.
+ * kws_relay_init() - prepare for a series of calls on this thread
+ * @relay: stands for the series. A trace that is switched on later begins with the next series.
  *
  * Context: Task. Unless that is a worker, the other two calls do nothing.
  */
@@ -26,7 +26,7 @@ void kws_relay_init(struct kws_relay *relay);
 
 /**
  * kws_relay_begin() - name the function that this callback is about to call
- * @relay: the batch.
+ * @relay: as given to kws_relay_init().
  * @item: what that function works on. Traces show the address, and nothing reads from it.
  * @fn: the function. Traces, stall reports and warnings name it instead of the callback.
  *
@@ -42,7 +42,7 @@ static inline void kws_relay_begin(const struct kws_relay *relay, const void *it
 
 /**
  * kws_relay_end() - say that the function has returned
- * @relay: the batch.
+ * @relay: as given to kws_relay_init().
  * @item: as given to kws_relay_begin().
  * @fn: likewise.
  *
