@@ -19,7 +19,7 @@
 #include "piece.h"
 
 /* The caller runs alone for so long, since a few cold pieces say little about the rest. */
-#define KWS_SAMPLE_NS	(2 * KWS_PIECE_NS)
+#define KWS_SAMPLE_NS	(2 * KWS_PORTION_NS)
 /* An offer needs so much work left for each thread of the loop: several wake-ups' worth. */
 #define KWS_OFFER_NS	100000
 
@@ -92,9 +92,9 @@ static void kws_here_estimate(struct kws_here *here, u64 units, u64 ns)
 		here->worthwhile = div64_u64(min_t(u64, units, U32_MAX) * KWS_OFFER_NS, ns);
 }
 
-/* Under the lock. Returns how many units it has claimed as *@part, or 0 at the loop's end. */
+/* Under the lock. Returns how many units it has claimed as *@portion, or 0 at the loop's end. */
 static u64 kws_here_claim(struct kws_here *here, const struct kws_pace *pace, bool helper,
-			  struct kws_range *part)
+			  struct kws_range *portion)
 {
 	const struct kws_plan *plan = &here->plan;
 	u64 left, units;
@@ -107,19 +107,19 @@ static u64 kws_here_claim(struct kws_here *here, const struct kws_pace *pace, bo
 	/* One call, or the caller might have to wait for calls that have not begun. */
 	if (helper && plan->grain)
 		units = 1;
-	*part = helper ? kws_cut_high(plan, &here->left, units) :
+	*portion = helper ? kws_cut_high(plan, &here->left, units) :
 			 kws_cut_low(plan, &here->left, units);
 	if (!here->offered && here->worthwhile < left)
 		kws_here_offer(here, left - units);
 	return units;
 }
 
-/* Each unit of @part is a piece. With grain 0 they make one together. */
-static void kws_here_call(const struct kws_plan *plan, struct kws_range part, u64 units)
+/* Each unit of @portion is a piece. With grain 0 they make one together. */
+static void kws_here_call(const struct kws_plan *plan, struct kws_range portion, u64 units)
 {
-	while (kws_plan_goes_on(plan, part)) {
-		kws_plan_call(plan, kws_cut_low(plan, &part, plan->grain ? 1 : units), NULL, 0);
-		if (part.begin < part.end && unlikely(need_resched()))
+	while (kws_plan_goes_on(plan, portion)) {
+		kws_plan_call(plan, kws_cut_low(plan, &portion, plan->grain ? 1 : units), NULL, 0);
+		if (portion.begin < portion.end && unlikely(need_resched()))
 			kws_cond_resched();
 	}
 }
@@ -128,7 +128,7 @@ static void kws_here_call(const struct kws_plan *plan, struct kws_range part, u6
 static void kws_here_work(struct kws_here *here, struct kws_worker *worker, bool helper)
 {
 	u64 began, units, done = 0;
-	struct kws_range part;
+	struct kws_range portion;
 	struct kws_pace pace;
 
 	kws_pace_start(&pace);
@@ -141,16 +141,16 @@ static void kws_here_work(struct kws_here *here, struct kws_worker *worker, bool
 		raw_spin_lock(&here->lock);
 		if (!helper)
 			kws_here_estimate(here, done, pace.clock - began);
-		units = kws_here_claim(here, &pace, helper, &part);
+		units = kws_here_claim(here, &pace, helper, &portion);
 		raw_spin_unlock(&here->lock);
 		if (!units)
 			break;
 
-		kws_here_call(&here->plan, part, units);
+		kws_here_call(&here->plan, portion, units);
 		kws_pace_note(&pace, units);
 		done += units;
 		if (worker)
-			kws_count(&worker->pieces);
+			kws_count(&worker->portions);
 		if (helper)
 			kws_check_return(worker);
 		else

@@ -36,7 +36,7 @@ static void kws_piece_run(struct kws_ctx *ctx, struct kws_share *share, struct k
 {
 	kws_plan_call(share->plan, piece, share->value, share->slot);
 	kws_check_return(kws_ctx_worker(ctx));
-	kws_count(&kws_ctx_worker(ctx)->pieces);
+	kws_count(&kws_ctx_worker(ctx)->portions);
 	if (!share->plan->grain)
 		kws_pace_note(&share->pace, piece.end - piece.begin);
 	kws_cond_resched();

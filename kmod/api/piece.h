@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * How every loop splits its range, paces itself and calls its body. The loops differ only in who
- * cuts a part off which end. A unit is the least that can be cut: @grain indices, or one if that is
+ * cuts a portion off which end. A unit is the least that can be cut: @grain indices, or one if that is
  * 0. Only the last unit of a loop may be shorter.
  */
 #ifndef KWS_API_PIECE_H
@@ -12,8 +12,8 @@
 #include <linux/minmax.h>
 #include <linux/sched/clock.h>
 
-/* How long a part should take: long beside a clock read, short beside a wake-up. */
-#define KWS_PIECE_NS	8000
+/* How long a portion should take: long beside a clock read, short beside a wake-up. */
+#define KWS_PORTION_NS	8000
 
 /* The indices [@begin, @end). */
 struct kws_range {
@@ -31,9 +31,9 @@ struct kws_plan {
 	int *err;		/* *@err is set once, by cmpxchg() */
 };
 
-/* How much to take next, judged by how long the last part took. Belongs to one thread. */
+/* How much to take next, judged by how long the last portion took. Belongs to one thread. */
 struct kws_pace {
-	u64 units;	/* of the next part */
+	u64 units;	/* of the next portion */
 	u64 clock;	/* when the last one ended */
 };
 
@@ -103,16 +103,16 @@ static inline u64 kws_pace_next(const struct kws_pace *pace, u64 limit)
 	return clamp_t(u64, limit, 1, pace->units);
 }
 
-/* A part of so many @units has ended. */
+/* A portion of so many @units has ended. */
 static inline void kws_pace_note(struct kws_pace *pace, u64 units)
 {
 	u64 now = local_clock(), took = now - pace->clock;
 
 	pace->clock = now;
-	if (took < KWS_PIECE_NS)
+	if (took < KWS_PORTION_NS)
 		pace->units = max(pace->units, 2 * units);
-	else if (took > 2 * KWS_PIECE_NS)
-		pace->units = div64_u64(units, div_u64(took, KWS_PIECE_NS)) ?: 1;
+	else if (took > 2 * KWS_PORTION_NS)
+		pace->units = div64_u64(units, div_u64(took, KWS_PORTION_NS)) ?: 1;
 }
 
 #endif /* KWS_API_PIECE_H */

@@ -22,7 +22,7 @@ struct kws_file {
 	int (*parse)(const char *text, struct kws_pool_attrs *attrs, struct cpumask *cpus);
 };
 
-static struct kobject *kws_sysfs_root;
+static struct kobject *kws_sysfs_dir;
 static DEFINE_MUTEX(kws_directories_lock);
 /* Directories that are not yet released, which CONFIG_DEBUG_KOBJECT_RELEASE delays. */
 static atomic_t kws_nr_directories;
@@ -160,10 +160,10 @@ static const struct kobj_type kws_directory_type = {
 	.default_groups = kws_directory_groups,
 };
 
-/* Under kws_directories_lock. Nothing else is in kws_sysfs_root. */
+/* Under kws_directories_lock. Nothing else is in kws_sysfs_dir. */
 static struct kws_directory *kws_directory_find(const char *name)
 {
-	struct kernfs_node *node = sysfs_get_dirent(kws_sysfs_root->sd, name);
+	struct kernfs_node *node = sysfs_get_dirent(kws_sysfs_dir->sd, name);
 	struct kobject *kobj = node ? node->priv : NULL;
 
 	sysfs_put(node);
@@ -195,7 +195,7 @@ static int kws_directory_add(struct kws_pool *pool)
 	while (!kws_name_usable(directory->name))
 		snprintf(directory->name + len, sizeof(directory->name) - len, "~%u", ++number);
 
-	err = kobject_init_and_add(&directory->kobj, &kws_directory_type, kws_sysfs_root, "%s",
+	err = kobject_init_and_add(&directory->kobj, &kws_directory_type, kws_sysfs_dir, "%s",
 				   directory->name);
 	if (err) {
 		kobject_put(&directory->kobj);
@@ -245,8 +245,8 @@ int kws_sysfs_init(void)
 {
 	if (!IS_ENABLED(CONFIG_SYSFS))
 		return 0;
-	kws_sysfs_root = kobject_create_and_add("kws", kernel_kobj);
-	if (!kws_sysfs_root)
+	kws_sysfs_dir = kobject_create_and_add("kws", kernel_kobj);
+	if (!kws_sysfs_dir)
 		return -ENOMEM;
 	return blocking_notifier_chain_register(&kws_pool_events, &kws_pool_watcher);
 }
@@ -255,6 +255,6 @@ void kws_sysfs_exit(void)
 {
 	blocking_notifier_chain_unregister(&kws_pool_events, &kws_pool_watcher);
 	wait_var_event(&kws_nr_directories, !atomic_read(&kws_nr_directories));
-	kobject_del(kws_sysfs_root);
-	kobject_put(kws_sysfs_root);
+	kobject_del(kws_sysfs_dir);
+	kobject_put(kws_sysfs_dir);
 }

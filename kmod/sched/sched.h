@@ -69,7 +69,7 @@ struct kws_worker {
 	unsigned long started_at;	/* O+ jiffies, when the main loop began its job */
 	unsigned long runtime_at;	/* O+ kws_runtime() in that jiffy */
 	struct kws_stats stats;		/* O+ */
-	unsigned long pieces;		/* O+ of loops, which are progress without a job */
+	unsigned long portions;		/* O+ of loops, for the watchdog to see progress */
 	u32 random;			/* O */
 	struct kws_crew *victim;	/* O  whose inbox its last stolen job came from, or NULL */
 	unsigned long grow_failed_at;	/* O  jiffies */

@@ -137,7 +137,8 @@ static void kws_watch_progress(struct kws_pool *pool)
 	/* A sum that changes when a worker starts a job, or moves through a recursion or a loop. */
 	kws_for_each_crew(crew, i, pool)
 		kws_for_each_busy(worker, crew)
-			progress += 2 * (READ_ONCE(worker->stats.run) + READ_ONCE(worker->pieces)) +
+			progress += 2 * (READ_ONCE(worker->stats.run) +
+					 READ_ONCE(worker->portions)) +
 				    READ_ONCE(worker->deque.bottom);
 	if (progress != pool->progress) {
 		pool->progress = progress;
