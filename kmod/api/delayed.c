@@ -2,10 +2,11 @@
 /*
  * Delayed work.
  *
- * An item is armed until its timer expires, and is then a plain work item. One case needs a state
- * more. A worker has just taken the item from its queue, so a mod cannot withdraw it and counts as
- * a new submit. If that falls due before the worker has started the item, it is refused. The item
- * is then DUE, and the worker submits it again before it calls the client.
+ * An item is ARMED until its timer expires, and is then a plain work item. The state DUE exists for
+ * one race. A worker takes the item from its queue. kws_delayed_mod() comes too late to withdraw
+ * it, and so counts as a new submit. The new delay ends before the worker has started the item, so
+ * kws_submit() finds it still pending and refuses. The item then stays DUE, and the worker submits
+ * it again just before it calls the client.
  */
 
 #include <kws/delayed.h>
@@ -14,7 +15,10 @@
 #include "../sched/callback.h"
 #include "work.h"
 
-/* The counter of its pool that the item is in, since that pool's queues do not know of it. */
+/*
+ * An ARMED or DUE item is counted in its pool, for a destroy or a drain that would not find it in
+ * any queue. Returns that counter, or NULL.
+ */
 static atomic_t *kws_delayed_counter(const struct kws_delayed_work *delayed)
 {
 	if (delayed->state == KWS_DELAYED_IDLE)
@@ -23,7 +27,7 @@ static atomic_t *kws_delayed_counter(const struct kws_delayed_work *delayed)
 						     &delayed->pool->nr_held;
 }
 
-/* Every change of state. */
+/* Makes every change of state. A move to DUE submits the item, and ends in IDLE if that works. */
 static void kws_delayed_move(struct kws_delayed_work *delayed, enum kws_delayed_state state,
 			     struct kws_pool *pool)
 {
@@ -38,7 +42,9 @@ static void kws_delayed_move(struct kws_delayed_work *delayed, enum kws_delayed_
 	new = kws_delayed_counter(delayed);
 	if (new)
 		atomic_inc(new);
-	/* Whoever sees the count drop finds the job queued. Pairs with kws_pool_drained(). */
+	/*
+	 * A drain that sees the count drop must find the job queued. Pairs with kws_pool_drained().
+	 */
 	if (old)
 		atomic_dec_return_release(old);
 }
@@ -59,7 +65,10 @@ void __kws_delayed_run(struct kws_work *work)
 	void (*fn)(struct kws_work *work) = delayed->fn;
 	struct kws_worker *worker = kws_current_worker();
 
-	/* This also waits for the submitter to let go of the lock, which the client may free. */
+	/*
+	 * Take the lock even if the item is not DUE. The submitter queued the item under it and may
+	 * still hold it, and would unlock freed memory if the callback freed the item first.
+	 */
 	raw_spin_lock_irq(&delayed->lock);
 	if (unlikely(delayed->state == KWS_DELAYED_DUE))
 		kws_delayed_move(delayed, KWS_DELAYED_DUE, delayed->pool);
@@ -80,14 +89,17 @@ void __kws_delayed_init(struct kws_delayed_work *delayed, void (*fn)(struct kws_
 }
 EXPORT_SYMBOL_GPL(__kws_delayed_init);
 
-/* Takes the lock and stops the timer. The caller changes the state if that is ARMED. */
+/* Takes the lock and stops the timer. If the item is ARMED, the caller must then move it on. */
 static unsigned long kws_delayed_seize(struct kws_delayed_work *delayed)
 	__acquires(&delayed->lock)
 {
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(&delayed->lock, flags);
-	/* The timer's function runs with interrupts off, so it is on another CPU, and brief. */
+	/*
+	 * If the timer of an ARMED item cannot be deleted, it has fired, and its function needs
+	 * this lock. That runs with interrupts off, so it is on another CPU and soon done.
+	 */
 	while (delayed->state == KWS_DELAYED_ARMED && !timer_delete(&delayed->timer)) {
 		raw_spin_unlock_irqrestore(&delayed->lock, flags);
 		cpu_relax();
@@ -133,10 +145,14 @@ bool kws_delayed_submit(struct kws_pool *pool, struct kws_delayed_work *delayed,
 }
 EXPORT_SYMBOL_GPL(kws_delayed_submit);
 
-/* The item has been seized. The caller changes the state. */
+/* After kws_delayed_seize(). Returns true if the item was pending. The caller changes the state. */
 static bool kws_delayed_withdraw(struct kws_delayed_work *delayed)
 {
-	/* An armed item is in a queue too, if the worker that a mod lost it to has parked it. */
+	/*
+	 * An item can be ARMED and queued at once: a worker takes it, kws_delayed_mod() fails to
+	 * withdraw it and arms the timer, and the worker finds the pool frozen and parks it. So try
+	 * to cancel it in every state.
+	 */
 	return (kws_work_pending(&delayed->work) && kws_cancel(&delayed->work)) ||
 	       delayed->state != KWS_DELAYED_IDLE;
 }

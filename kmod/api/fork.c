@@ -6,7 +6,7 @@
 #include "child.h"
 #include "fork.h"
 
-/* The top ancestor of a job that has started, or is the caller's to start. */
+/* The top ancestor of @job. The caller keeps @job from ending, and so its ancestors alive. */
 struct kws_job *kws_tree_of(struct kws_job *job)
 {
 	struct kws_job *parent;
@@ -70,7 +70,11 @@ bool kws_tree_full(struct kws_crew *crew, struct kws_job *job)
 		return false;
 	rcu_read_lock();
 	kws_for_each_busy(other, crew) {
-		/* Any ancestor counts: a group that was the top gets a parent in its wait. */
+		/*
+		 * other->tree was the top ancestor when that worker began. If it is a group,
+		 * kws_group_wait() may have given it a parent since. So compare it with every
+		 * ancestor of @job.
+		 */
 		struct kws_filter below = { READ_ONCE(other->tree) };
 
 		room -= room && kws_filter_match(&below, job);
@@ -80,9 +84,9 @@ bool kws_tree_full(struct kws_crew *crew, struct kws_job *job)
 }
 
 /*
- * If a loop's bodies sleep, each spare steals a part of it and sleeps too, until no thread is left
- * for what they all wait for. But a fork needs no thread of its own, so a worker can decline it: it
- * sets the latch without naming itself as the thief, and the join makes the call.
+ * If a loop's bodies sleep, each spare would steal a fork of it and sleep too, until no thread was
+ * left for the job that they all wait for. But a fork needs no thread of its own, so a worker can
+ * decline it: it sets the latch without naming itself as the thief, and the join makes the call.
  */
 void __kws_fork_run(struct kws_job *job, struct kws_worker *worker)
 {
@@ -107,7 +111,11 @@ void __kws_fork_slow(struct kws_ctx *ctx, struct kws_fork *unpushed)
 }
 EXPORT_SYMBOL_GPL(__kws_fork_slow);
 
-/* The fork cannot simply be called. @taken is the job that was newest in the deque, if any. */
+/*
+ * kws_join() could not call the fork directly: it has left the deque, a newer job lay on top of it,
+ * or it needs an allocation scope that the caller has left. @taken is the job that kws_join() took
+ * from the deque, if any.
+ */
 long __kws_join_slow(struct kws_ctx *ctx, struct kws_fork *fork, struct kws_job *taken)
 {
 	struct kws_worker *worker = kws_ctx_worker(ctx);
@@ -139,7 +147,7 @@ long kws_run_as(struct kws_pool *pool, long (*fn)(struct kws_ctx *ctx, void *arg
 
 	kws_check_reclaim(pool, name);
 	__kws_fork_init(&first, worker ? worker->scope : NULL, fn, arg, current->flags, map);
-	/* No join would make this call, so it cannot be declined. */
+	/* Bypass __kws_fork_run(): if a worker declined this call, no join would make it. */
 	first.job.run = kws_fork_make;
 	first.lineage = kws_lineage(worker);
 	kws_queue_in_order(pool, &first.job);

@@ -2,9 +2,10 @@
 /*
  * Continuation stealing, after Blumofe and Leiserson: a fork pushes the parent and runs the child.
  *
- * A child that ends and finds its parent still in the deque goes on with it, and nothing is
- * counted. Otherwise the worker that took the parent notes a steal, and the child subtracts one
- * from parent->joins. At a join the parent adds its steals; whoever reaches 0 goes on.
+ * A child that ends and finds its parent still in the deque resumes it, and nothing is counted.
+ * Otherwise the worker that took the parent adds one to parent->steals, and the child subtracts one
+ * from parent->joins when it ends. At a join the parent adds @steals to @joins. Whoever brings
+ * @joins to 0, the parent or its last child, lets the parent go on.
  */
 
 #include <kws/frame.h>
@@ -112,7 +113,10 @@ static struct kws_frame *kws_frame_step(struct kws_worker *worker, struct kws_fr
 	int *err = &frame->computation->err;
 	int request = 0;
 
-	/* A new frame always gets its first step, in which it can take over what it was given. */
+	/*
+	 * After an error no frame is resumed. A new frame still gets its first step, so that it can
+	 * call kws_frame_defer() for whatever its parent has handed it.
+	 */
 	if (likely(!frame->resume || !READ_ONCE(*err)))
 		request = frame->step(frame, frame->locals);
 
@@ -142,7 +146,11 @@ static void kws_frame_job(struct kws_job *job, struct kws_worker *worker)
 	struct kws_hold hold;
 	bool last = false;
 
-	/* It is here as the first frame, after a join, or as the rest of a fork. */
+	/*
+	 * A frame runs as a job when it is the first, when its last child has ended its join, or
+	 * when it was taken from a queue after a fork. Only the last case leaves a child behind
+	 * that the next join must wait for.
+	 */
 	if (frame->resume && !frame->joining)
 		frame->steals++;
 	frame->joining = false;

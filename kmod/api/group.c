@@ -74,7 +74,7 @@ static void kws_task_run(struct kws_job *job, struct kws_worker *worker)
 	struct kws_outer outer;
 	struct kws_hold hold;
 
-	/* Nobody waits for a group that has a callback, so its tasks are roots. */
+	/* Nobody waits for a group that has a done callback, so its tasks are roots. */
 	if (READ_ONCE(group->done) && kws_park_if_frozen(worker, job))
 		return;
 	if (READ_ONCE(group->waiter) != worker && READ_ONCE(group->latch.thief) != worker)
@@ -130,7 +130,10 @@ void kws_spawn(struct kws_group *group, struct kws_task *task, int (*fn)(struct 
 }
 EXPORT_SYMBOL_GPL(kws_spawn);
 
-/* For a task that the client's discard callback would not know. @fn must notice a cancel. */
+/*
+ * Spawns a task of kws's own, which the client's discard callback could not handle. So @fn is
+ * called even if the group has been cancelled, and must check for that itself.
+ */
 void kws_spawn_own(struct kws_group *group, struct kws_task *task,
 		   int (*fn)(struct kws_task *task))
 {
@@ -183,8 +186,11 @@ int kws_group_wait(struct kws_group *group)
 EXPORT_SYMBOL_GPL(kws_group_wait);
 
 /*
- * The tasks have become roots. In the caller's deque they would wait for its callback to return.
- * This stops at another job, or many small groups above a large one would cost their square.
+ * kws_group_then() has made the group's tasks roots. Left in the caller's deque, they could have to
+ * wait until its callback returns, so move them to an inbox.
+ *
+ * This stops at the first job that is not the group's. A search of the whole deque would take
+ * quadratic time if a callback closed many small groups on top of the tasks of a large one.
  */
 static void kws_group_hand_over(struct kws_group *group, struct kws_worker *worker)
 {

@@ -2,10 +2,11 @@
 /*
  * Loops that their caller runs.
  *
- * The caller claims pieces from the low end of the range. Once the rest looks long enough, it queues
- * an offer for an idle CPU. The worker that takes it becomes a helper: it claims from the high end,
- * and may queue the same offer again. A helper claims one call of the body at a time, so the caller
- * can always finish alone. At the end it takes the offer back, and waits for the helpers' last calls.
+ * The caller claims portions from the low end of the range. Once the rest looks long enough, it
+ * queues an offer for an idle CPU. The worker that takes it becomes a helper: it claims from the
+ * high end, and may queue the same offer again. A helper claims one piece at a time, so the caller
+ * can always finish alone. At the end the caller takes the offer back, and waits for the pieces
+ * that helpers are running.
  *
  * Lock order: here->lock, the scheduler's locks.
  */
@@ -18,9 +19,9 @@
 #include "fork.h"
 #include "piece.h"
 
-/* The caller runs alone for so long, since a few cold pieces say little about the rest. */
+/* The caller runs alone at least this long, since the first pieces are slowed by cold caches. */
 #define KWS_SAMPLE_NS	(2 * KWS_PORTION_NS)
-/* An offer needs so much work left for each thread of the loop: several wake-ups' worth. */
+/* An offer is made only if this much work is left for each thread: several wake-ups' worth. */
 #define KWS_OFFER_NS	100000
 
 /* On the caller's stack. */
@@ -40,11 +41,17 @@ struct kws_here {
 	u64 worthwhile;			/* how many units take KWS_OFFER_NS, or U64_MAX if unknown */
 	int cpu;			/* where the caller last claimed */
 	struct kws_crew *offered;	/* whose inbox @offer went to, or NULL if it may be queued */
-	/* Without a parent, or a waiter could move it to a deque, and it could not be taken back. */
+	/*
+	 * The offer has no parent. If it had, a worker that waits for that parent could move it
+	 * from the inbox to its deque, where kws_here_finish() could not take it back.
+	 */
 	struct kws_job offer;
 };
 
-/* An idle crew. A worker on a CPU that the loop is using would only take turns with it. */
+/*
+ * Returns an idle crew, or NULL. It skips the CPUs of the loop's caller and of this thread, where a
+ * helper would only take turns with them.
+ */
 static struct kws_crew *kws_here_find_crew(struct kws_here *here)
 {
 	struct kws_crew *crew = NULL;
@@ -64,7 +71,7 @@ static struct kws_crew *kws_here_find_crew(struct kws_here *here)
 	return crew;
 }
 
-/* So many @units are left. */
+/* Queues the offer if @units, which are still unclaimed, make another thread worthwhile. */
 static void kws_here_offer(struct kws_here *here, u64 units)
 {
 	unsigned int threads = atomic_read(&here->threads);
@@ -84,7 +91,7 @@ static void kws_here_offer(struct kws_here *here, u64 units)
 	kws_pool_leave(inside);
 }
 
-/* Under the lock. The caller has spent @ns on so many @units. */
+/* Under the lock. The loop's caller has run @units in @ns. */
 static void kws_here_estimate(struct kws_here *here, u64 units, u64 ns)
 {
 	here->cpu = smp_processor_id();
@@ -102,9 +109,11 @@ static u64 kws_here_claim(struct kws_here *here, const struct kws_pace *pace, bo
 	if (!kws_plan_goes_on(plan, here->left))
 		return 0;
 	left = kws_units(plan, here->left);
-	/* A loop that may yet be short takes long strides, and so reads the clock seldom. */
+	/* Until there is an estimate the loop may be short, so save clock reads by taking more. */
 	units = kws_pace_next(pace, here->worthwhile == U64_MAX ? left / 2 : left / 8);
-	/* One call, or the caller might have to wait for calls that have not begun. */
+	/*
+	 * A helper takes one piece, so that the caller never waits for a piece that has not begun.
+	 */
 	if (helper && plan->grain)
 		units = 1;
 	*portion = helper ? kws_cut_high(plan, &here->left, units) :
@@ -114,7 +123,7 @@ static u64 kws_here_claim(struct kws_here *here, const struct kws_pace *pace, bo
 	return units;
 }
 
-/* Each unit of @portion is a piece. With grain 0 they make one together. */
+/* Calls the body for each of the @units of @portion, or with grain 0 once for them all. */
 static void kws_here_call(const struct kws_plan *plan, struct kws_range portion, u64 units)
 {
 	while (kws_plan_goes_on(plan, portion)) {
@@ -184,7 +193,10 @@ static void kws_here_help(struct kws_job *job, struct kws_worker *worker)
 		kws_latch_set(&here->latch);
 }
 
-/* The caller's claim has failed, so every later one does, and nobody makes another offer. */
+/*
+ * The range is used up or a body has failed, so no helper can claim any more or queue the offer
+ * again. Takes the offer back, and waits for the helpers.
+ */
 static void kws_here_finish(struct kws_here *here)
 {
 	int leaving = 1;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Loops, by lazy binary splitting (Tzannes, Caragea, Barua and Vishkin, PPoPP 2010): a worker
- * offers half of what it has left only when its deque is empty, so splits follow steals.
+ * Loops, by lazy binary splitting (Tzannes, Caragea, Barua and Vishkin, PPoPP 2010): a worker forks
+ * half of what it has left only when its deque is empty. So it splits again only after a thief has
+ * taken the last half.
  */
 
 #include <kws/loop.h>
@@ -11,7 +12,7 @@
 #include "group.h"
 #include "piece.h"
 
-/* One worker's part in a loop. */
+/* What one worker still has to run of a loop, and its state for that. */
 struct kws_share {
 	const struct kws_plan *plan;
 	struct kws_range left;
@@ -42,7 +43,7 @@ static void kws_piece_run(struct kws_ctx *ctx, struct kws_share *share, struct k
 	kws_cond_resched();
 }
 
-/* For reports and traces, to which the loop's own functions would say nothing. */
+/* The client's body. Reports and traces name that instead of the functions in this file. */
 static void *kws_plan_body(const struct kws_plan *plan)
 {
 	if (plan->reducer)
@@ -65,7 +66,7 @@ static void kws_share_stop(struct kws_worker *worker, struct kws_share *share)
 
 static void kws_share_work(struct kws_ctx *ctx, struct kws_share *share);
 
-/* The first call of a loop, and a half that another worker has taken. */
+/* Runs a share: the whole range at first, or later a half that was forked. */
 static long kws_share_run(struct kws_ctx *ctx, void *arg)
 {
 	struct kws_share *share = arg;
@@ -80,8 +81,8 @@ static long kws_share_run(struct kws_ctx *ctx, void *arg)
 }
 
 /*
- * Offers the upper half and runs the lower. An offer that nobody took goes back into @share, so
- * the stack grows only with steals.
+ * Forks the upper half and runs the lower. If no thief has taken the fork by then, its range goes
+ * back into @share instead of being run by a nested call, so the stack grows only with steals.
  */
 static noinline void kws_share_split(struct kws_ctx *ctx, struct kws_share *share)
 {
@@ -199,7 +200,10 @@ static void kws_slot_work(struct kws_ctx *ctx, const struct kws_slots *slots)
 	kws_share_stop(kws_ctx_worker(ctx), &share);
 }
 
-/* Offers all slots but one at once, since that one is busy until the range is used up. */
+/*
+ * Halves the slots recursively, and forks each upper half. This cannot be lazy as in
+ * kws_share_work(), because the worker then stays with its one slot until the range is used up.
+ */
 static long kws_slots_run(struct kws_ctx *ctx, void *arg)
 {
 	struct kws_slots lower = *(struct kws_slots *)arg, upper = lower;

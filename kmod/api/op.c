@@ -74,7 +74,10 @@ void kws_op_unregister(struct kws_op *op)
 
 	WRITE_ONCE(op->leaving, true);
 	blocking_notifier_call_chain(&kws_op_watchers, 0, op);
-	/* For kws_op_get(), which may have found it and not yet counted itself. */
+	/*
+	 * A kws_op_get() may have found the operation before we removed it, and not yet taken its
+	 * reference. Wait for that, or the count could reach 0 first.
+	 */
 	synchronize_rcu();
 	kws_op_put(op);
 	wait_for_completion(&op->unused);

@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * How every loop splits its range, paces itself and calls its body. The loops differ only in who
- * cuts a portion off which end. A unit is the least that can be cut: @grain indices, or one if that is
- * 0. Only the last unit of a loop may be shorter.
+ * cuts what off which end of the range.
+ *
+ * A unit is the least that can be cut: @grain indices, or one if that is 0. Only the last unit of a
+ * loop may be shorter. A portion is the units that a thread takes at once, and a piece is what one
+ * call of the body gets. They differ only for the caller of kws_for_here() with a grain.
  */
 #ifndef KWS_API_PIECE_H
 #define KWS_API_PIECE_H
@@ -12,7 +15,7 @@
 #include <linux/minmax.h>
 #include <linux/sched/clock.h>
 
-/* How long a portion should take: long beside a clock read, short beside a wake-up. */
+/* How long a portion should take: far longer than a clock read, but less than a wake-up. */
 #define KWS_PORTION_NS	8000
 
 /* The indices [@begin, @end). */
@@ -97,13 +100,16 @@ static inline void kws_pace_start(struct kws_pace *pace)
 	*pace = (struct kws_pace){ 1, local_clock() };
 }
 
-/* The past says little about a skewed body, so the caller gives a @limit that leaves work to share. */
+/*
+ * How many units to take next. The body may be far slower on the next indices than on the last, so
+ * the caller gives a @limit that leaves work for other threads.
+ */
 static inline u64 kws_pace_next(const struct kws_pace *pace, u64 limit)
 {
 	return clamp_t(u64, limit, 1, pace->units);
 }
 
-/* A portion of so many @units has ended. */
+/* A portion of @units has ended. Adjusts the pace so that the next takes about KWS_PORTION_NS. */
 static inline void kws_pace_note(struct kws_pace *pace, u64 units)
 {
 	u64 now = local_clock(), took = now - pace->clock;

@@ -2,9 +2,10 @@
 /*
  * Streams.
  *
- * CPUs race for the jobs of a queue, so items are never queued. The stream's one job, the pump,
- * brings a worker in; that worker starts the oldest item, and queues the pump again if more are
- * waiting. The worker that finishes the oldest item commits it, and whatever is ready behind it.
+ * Items are never queued as jobs, because workers that take jobs from one queue can start them out
+ * of order. Instead the stream queues its one job, the pump. The worker that takes it starts the
+ * oldest item, and queues the pump again if more are waiting. The worker that finishes the oldest
+ * item commits it, and whatever is ready behind it.
  */
 
 #include <kws/stream.h>
@@ -16,7 +17,7 @@
 /* How many items a worker runs before it lets other jobs have a turn. */
 #define KWS_STREAM_BURST	16
 
-/* A window with at least so many slots for each CPU is refilled a quarter at a time. */
+/* kws_stream_nap() applies only to a window with at least this many slots for each CPU. */
 #define KWS_STREAM_DEEP		16
 
 struct kws_stream_worker {
@@ -36,7 +37,11 @@ static noinline void kws_stream_queue_pump(struct kws_stream *stream)
 	kws_queue_in_order(stream->pool, &stream->pump);
 }
 
-/* Queues the pump if an item waits for it, and drops the lock. Others rely on it from then on. */
+/*
+ * Queues the pump if an item has yet to start, and drops the lock. In that order, because the next
+ * submitter sees @pump_queued and queues nothing: a drain of the pool after its submit must find
+ * the pump.
+ */
 static __always_inline void kws_stream_unlock(struct kws_stream *stream, unsigned long flags)
 	__releases(&stream->lock)
 {
@@ -69,7 +74,10 @@ static void kws_stream_vacate(struct kws_stream *stream, unsigned long *flags)
 
 	if (--stream->used == stream->window - stream->window / 4 && stream->napper)
 		wake_up_process(stream->napper);
-	/* Sleepers get every other slot. room() then follows a later commit. */
+	/*
+	 * Sleeping submitters and room() get the free slots in turns, so that neither starves the
+	 * other. When it is the sleepers' turn, room() stays owed until a later commit.
+	 */
 	stream->sleepers_turn = !stream->sleepers_turn && !list_empty(&stream->submitters);
 	if (room && !stream->sleepers_turn) {
 		stream->room_owed = false;
@@ -84,7 +92,7 @@ static void kws_stream_vacate(struct kws_stream *stream, unsigned long *flags)
 	}
 }
 
-/* Likewise. */
+/* Commits the oldest items, as far as they have run. Called and returns with the lock held. */
 static void kws_stream_commit(struct kws_stream *stream, struct kws_worker *worker,
 			      unsigned long *flags)
 	__must_hold(&stream->lock)
@@ -221,9 +229,10 @@ static int kws_stream_sleep(struct kws_stream *stream, struct list_head *list,
 }
 
 /*
- * A producer that is woken for every free slot spends its time switching. So it first waits for
- * many, but briefly: the items in the window may be waiting for its next one. A worker does not,
- * since its waits need the checks in kws_stream_sleep().
+ * A submitter that is woken for every free slot spends its time on context switches. So it first
+ * waits until a quarter of the window is free. It gives up after a jiffy, because the items in the
+ * window may be waiting for the one that it has yet to submit. A worker never naps, since its waits
+ * need the checks in kws_stream_sleep().
  */
 static void kws_stream_nap(struct kws_stream *stream, unsigned long *flags)
 	__must_hold(&stream->lock)

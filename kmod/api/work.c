@@ -2,9 +2,11 @@
 /*
  * Work items.
  *
- * A callback may free its item, so "running" cannot be recorded there. It is in worker->item, and
- * the item only remembers which worker to ask. Submit, start and finish cost one atomic operation
- * each. Flags in the two words divert start and finish to a lock when somebody is waiting.
+ * A callback may free its item, so the item cannot record that it is running. The worker that runs
+ * it, its executor, records that in worker->item, and work->executor only says which worker to ask.
+ * Submit, start and finish cost one cmpxchg each. Whoever needs to hear of a start or a finish sets
+ * a flag in work->state or worker->item. The worker's cmpxchg then fails, and it takes a slow path
+ * under the bucket lock.
  *
  * A pending item is in one place: in an inbox, or left with the worker that is still running it,
  * who queues it afterwards. So a queued item is running nowhere, in any pool.
@@ -86,7 +88,7 @@ static void kws_bucket_wake(struct kws_bucket *bucket, const struct kws_work *wo
 	}
 }
 
-/* Those who wait for the pending item wait for the run on @executor from now on. */
+/* Makes those who wait for the pending item wait for the end of @executor's run instead. */
 static void kws_bucket_redirect(struct kws_bucket *bucket, const struct kws_work *work,
 				struct kws_worker *executor)
 {
@@ -107,7 +109,10 @@ static __always_inline bool kws_item_is(long item, const struct kws_work *work)
 	return (item & ~KWS_ITEM_FLAGS) == (long)work;
 }
 
-/* Sets @flag if @executor is running @work. If not, what that callback wrote is visible. */
+/*
+ * Sets @flag in executor->item and returns true, if @executor is running @work. Otherwise the
+ * caller sees all that the item's callback wrote on that worker.
+ */
 static __always_inline bool kws_item_flag(struct kws_worker *executor, const struct kws_work *work,
 					  long flag)
 {
@@ -131,9 +136,9 @@ static noinline void kws_work_start_slow(struct kws_worker *worker, struct kws_w
 
 	raw_spin_lock_irq(&bucket->lock);
 	/*
-	 * If kws_cancel_sync() is at work, it found the item already in our hands. It waits for
-	 * this run and then wakes the flushers itself. Otherwise they wait for this run from now
-	 * on.
+	 * A kws_cancel_sync() that has set KWS_WORK_CANCELLING came too late to withdraw the item
+	 * from us. It will wait for this run, and then wake the flushers itself. Without one, the
+	 * flushers must be woken when this run ends.
 	 */
 	cancelling = atomic_long_read(&work->state) & KWS_WORK_CANCELLING;
 	if (!cancelling)
@@ -171,7 +176,11 @@ static void kws_work_requeue(struct kws_worker *worker, struct kws_work *work)
 	kws_pool_leave(inside);
 }
 
-/* Under the lock, so that a cancel finds the item either with this worker or in an inbox. */
+/*
+ * The end of a run during which somebody set a flag. The item is queued again under the bucket
+ * lock, or a cancel could look when it has left this worker and is not yet in an inbox, and miss
+ * it.
+ */
 static noinline void kws_work_finish_slow(struct kws_worker *worker, struct kws_work *work)
 {
 	struct kws_bucket *bucket = kws_bucket(work);
@@ -180,7 +189,7 @@ static noinline void kws_work_finish_slow(struct kws_worker *worker, struct kws_
 	raw_spin_lock_irq(&bucket->lock);
 	/* Fully ordered, as on the fast path. Pairs with kws_item_flag(). */
 	item = atomic_long_xchg(&worker->item, 0);
-	/* A pending item is alive. */
+	/* The callback may have freed the item, but not if it is pending again. */
 	if (item & KWS_ITEM_AGAIN)
 		kws_work_requeue(worker, work);
 	if (item & KWS_ITEM_AWAITED)
@@ -239,9 +248,10 @@ static __always_inline bool kws_work_claim(struct kws_crew *crew, struct kws_wor
 {
 	while (unlikely(atomic_long_cmpxchg(&work->state, 0, (long)crew | KWS_WORK_PENDING))) {
 		/*
-		 * A failed cmpxchg orders nothing. Put the caller's writes before a read that finds
-		 * the item still pending. Pairs with the cmpxchg in kws_work_run(). See
-		 * refused-submit.litmus.
+		 * The caller has written data for the callback, and is about to be refused because
+		 * the item is pending. The worker that starts the item must see that data, but a
+		 * failed cmpxchg orders nothing. So fence, and check that the item has still not
+		 * started. Pairs with the cmpxchg in kws_work_run(). See refused-submit.litmus.
 		 */
 		smp_mb();
 		if (atomic_long_read(&work->state))
@@ -255,7 +265,11 @@ static __always_inline bool kws_work_claim(struct kws_crew *crew, struct kws_wor
 static noinline bool kws_work_defer(struct kws_pool *pool, struct kws_work *work,
 				    struct kws_worker *executor)
 {
-	/* A drain of the executor's own pool waits for the executor anyway. */
+	/*
+	 * While the item is left with a worker of another pool, a drain of @pool would find it in
+	 * no queue and return early. So count it in nr_held. A drain of the executor's own pool
+	 * needs no count, since it waits for that worker.
+	 */
 	bool held = READ_ONCE(executor->pool) != pool;
 
 	if (held)
@@ -267,7 +281,7 @@ static noinline bool kws_work_defer(struct kws_pool *pool, struct kws_work *work
 	return false;
 }
 
-/* A @cpu that is no CPU means the caller's. */
+/* If @cpu is not the number of a CPU, kws_route() chooses the crew. */
 static __always_inline bool kws_work_submit(struct kws_pool *pool, unsigned int cpu,
 					    struct kws_work *work)
 {
@@ -341,7 +355,7 @@ static bool kws_work_may_wait(struct kws_work *work)
 			      worker->callback))
 			return false;
 	}
-	/* A zeroed item is idle, but has no class. */
+	/* A zeroed item may be flushed or cancelled, but has no lockdep class. */
 	if (work->fn)
 		kws_hold_wait(kws_work_map(work));
 	return true;
@@ -361,8 +375,9 @@ bool kws_work_flush(struct kws_work *work, void *fn)
 	raw_spin_lock_irq(&bucket->lock);
 	do {
 		/*
-		 * If it has just started, see its executor. Pairs with kws_work_run(). See
-		 * flush.litmus.
+		 * A worker may have just started the item and cleared the state. We must then see
+		 * that worker in work->executor, or we would take the item for idle. Pairs with
+		 * kws_work_run(). See flush.litmus.
 		 */
 		state = atomic_long_read_acquire(&work->state);
 	} while (state &&
@@ -393,14 +408,17 @@ EXPORT_SYMBOL_GPL(kws_flush);
  */
 static bool kws_work_withdraw(struct kws_work *work)
 {
-	/* The crew may be new. Pairs with the cmpxchg in kws_work_claim(). */
+	/*
+	 * The state may point to a crew that was created just before the submit, and we must see it
+	 * initialized. Pairs with the cmpxchg in kws_work_claim().
+	 */
 	long state = atomic_long_read_acquire(&work->state);
 	struct kws_worker *executor = kws_work_executor(work);
 
 	if (!(state & KWS_WORK_PENDING))
 		return false;
 	if (executor) {
-		/* With that flag set, the executor cannot finish without the lock. */
+		/* Once KWS_ITEM_AGAIN is set, the executor needs our lock to finish. */
 		long item = atomic_long_read_acquire(&executor->item);
 
 		if (kws_item_is(item, work) && (item & KWS_ITEM_AGAIN)) {
@@ -423,11 +441,14 @@ bool kws_cancel(struct kws_work *work)
 	bool withdrawn;
 
 	raw_spin_lock_irqsave(&bucket->lock, flags);
-	/* If kws_cancel_sync() is at work, the item is left to that. */
+	/* If a kws_cancel_sync() is under way, leave it to withdraw the item. */
 	withdrawn = !(atomic_long_read(&work->state) & KWS_WORK_CANCELLING) &&
 		    kws_work_withdraw(work);
 	if (withdrawn) {
-		/* A flush of the withdrawn submit still waits for the run before it. */
+		/*
+		 * A flusher waits for the submit that we have withdrawn, and the callback may still
+		 * be running for an earlier one. The flusher must not return before that run ends.
+		 */
 		if (atomic_long_read(&work->state) & KWS_WORK_AWAITED)
 			kws_bucket_redirect(bucket, work, kws_work_await_run(work));
 		/* Hands the item to the next submitter. Pairs with kws_work_claim(). */
@@ -464,14 +485,17 @@ bool kws_work_cancel_sync(struct kws_work *work, void *fn)
 
 	raw_spin_lock_irq(&bucket->lock);
 	if (atomic_long_fetch_or(KWS_WORK_CANCELLING, &work->state) & KWS_WORK_CANCELLING) {
-		/* This call ends when the one that is under way does. */
+		/* Another task is cancelling the item. Wait until it has finished. */
 		kws_work_sleep(work, NULL);
 		raw_spin_unlock_irq(&bucket->lock);
 		return false;
 	}
 
 	while (!(withdrawn = kws_work_withdraw(work)) && kws_work_pending(work)) {
-		/* The worker that has the item in its hands may need this CPU. */
+		/*
+		 * A submitter has yet to queue the item, or a worker has taken it and has yet to
+		 * start it. We may have preempted that worker, so sleep rather than spin.
+		 */
 		raw_spin_unlock_irq(&bucket->lock);
 		usleep_range(20, 100);
 		raw_spin_lock_irq(&bucket->lock);
