@@ -25,7 +25,7 @@ void kws_report_leak(struct kws_worker *worker)
 		  worker->callback);
 	WARN_ONCE(rcu_preempt_depth(), "kws: %ps returned inside rcu_read_lock()\n",
 		  worker->callback);
-	/* Or no grace period would end again, in the whole system. */
+	/* Close the section for the callback, or no RCU grace period would ever end again. */
 	while (rcu_preempt_depth()) {
 		__acquire(RCU);
 		rcu_read_unlock();

@@ -6,12 +6,13 @@
 #include "crew.h"
 
 /*
- * The kernel widens the mask of a thread that it pushes off a dying CPU, and if that CPU stays after
- * all, no hotplug callback says so. @task is the worker's.
+ * Whether the affinity of the worker's thread, @task, is no longer what kws set. The kernel widens
+ * the mask of a thread that it pushes off a dying CPU. If it then gives up taking that CPU offline,
+ * no hotplug callback tells us.
  */
 static inline bool kws_worker_astray(const struct kws_worker *worker, struct task_struct *task)
 {
-	/* A stale count costs a needless call, or waits for the next test. */
+	/* A race only calls the manager for nothing, or leaves the mending to the next test. */
 	return data_race(task->nr_cpus_allowed) != READ_ONCE(worker->nr_cpus);
 }
 

@@ -2,11 +2,13 @@
 /*
  * Every change of a worker's state, and who is woken.
  *
- * Whoever queues a job wakes a crew, unless none can be woken or a worker is searching already.
- * Whoever ends either excuse, by making a crew wakeable or by ending a search, looks at the queues
- * again afterwards. A full barrier on both sides makes sure that one of the two sees the other.
+ * A submitter wakes a crew, unless none can be woken or a worker is searching already. So whoever
+ * makes a crew wakeable, or stops searching, looks at the queues again afterwards, for a job whose
+ * submitter woke nobody. Each side has a full barrier, so the submitter sees the change or the
+ * other side sees the job.
  *
- * A worker that has been woken is no excuse, because a real-time task may keep it off its CPU.
+ * A worker that has only been woken does not count as searching, because a real-time task may keep
+ * it off its CPU.
  */
 
 #include <linux/moduleparam.h>
@@ -106,8 +108,9 @@ bool kws_worker_shift(struct kws_worker *worker, enum kws_state state)
 }
 
 /*
- * Whether the crew has a job in a queue. With preemption off. With @waiting_only, the deque of a
- * worker that computes does not count: that worker gets to it, and it deserves no further thread.
+ * Whether the crew has a job in a queue. With preemption off. With @waiting_only, a deque counts
+ * only if its owner is blocked: an owner that computes gets to those jobs itself, and no spare
+ * should be started for them.
  */
 bool kws_crew_has_work(struct kws_crew *crew, bool waiting_only)
 {
@@ -147,7 +150,7 @@ static void kws_note_wake(struct kws_worker *worker)
 	worker->woken_at = local_clock();
 	if (paused)
 		WRITE_ONCE(worker->crew->paired_wakes, 0);
-	/* An interrupt's thread is a real-time task. */
+	/* The test for a real-time task also catches threaded interrupt handlers. */
 	if (paused || !in_task() || rt_task(current))
 		worker->cause = KWS_SPORADIC;
 	else if (worker->crew->cpu == smp_processor_id() && worker->task != current)
@@ -199,10 +202,13 @@ bool kws_wake_crew(struct kws_crew *crew)
 	return task;
 }
 
-/* The caller owns the timer. With preemption off, no CPU goes offline. */
+/*
+ * Arms the watchdog, for kws_watchdog_start() or from the timer itself. With preemption off, so
+ * that the chosen CPU cannot go offline meanwhile.
+ */
 void kws_watchdog_queue(struct kws_pool *pool)
 {
-	/* This CPU may be isolated. */
+	/* Use a CPU that the pool runs on, since this one may be isolated. */
 	int cpu = READ_ONCE(kws_home(pool, smp_processor_id())->timer_cpu);
 
 	pool->ticked_at = jiffies;
@@ -268,8 +274,9 @@ out:
 }
 
 /*
- * Call after raising pool->demand, since submitters may have counted on its old value, and after
- * making @first vacant. Any context.
+ * Call after raising pool->demand: a submitter that read the old value woke nobody, so this wakes a
+ * crew if any job is queued. Also call it after making @first vacant, which is then woken in
+ * preference. Any context.
  */
 void kws_recheck(struct kws_pool *pool, struct kws_crew *first)
 {

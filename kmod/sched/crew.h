@@ -53,7 +53,10 @@ static inline bool kws_has_thawed(const struct kws_pool *pool)
 	return !kws_inbox_empty(&pool->parked) && !READ_ONCE(pool->frozen);
 }
 
-/* Any context. The manager's timer may be waiting on a CPU that has died, so this overrides it. */
+/*
+ * Runs the manager now. Any context. It may be waiting for a retry, on the timer of a CPU that has
+ * died, and queue_delayed_work() would leave it there.
+ */
 static inline void kws_call_manager(struct kws_crew *crew)
 {
 	mod_delayed_work(kws_manager_wq, &crew->manager, 0);

@@ -13,7 +13,7 @@ static struct kws_ring *kws_ring_alloc(unsigned long slots, gfp_t gfp, int node)
 
 	if (!ring)
 		return NULL;
-	/* Apart from the header, which would push a power of two into the next size class. */
+	/* A separate allocation: with the header, 2^n slots would need the next kmalloc size. */
 	ring->slots = kmalloc_array_node(slots, sizeof(*ring->slots), gfp, node);
 	if (!ring->slots) {
 		kfree(ring);
@@ -90,8 +90,9 @@ bool kws_deque_grow(struct kws_deque *deque)
 KWS_EXPORT_FOR_KUNIT(kws_deque_grow);
 
 /*
- * Owner only, on an empty deque. The first ring needs no grace period before its reuse: top has
- * passed every index that an earlier thief could try to claim.
+ * Owner only, on an empty deque. The first ring is reused without a grace period. A slow thief that
+ * still has it from before the growth may read a slot that the owner has refilled. But top has
+ * passed that thief's index, so its claim fails.
  */
 void kws_deque_shrink(struct kws_deque *deque)
 {

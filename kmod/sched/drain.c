@@ -81,7 +81,7 @@ void kws_pool_drain_for(struct kws_pool *pool, void *caller)
 			kws_report_workers(pool);
 			reported = true;
 		}
-		/* The notifier has ended the block, or the watchdog may have. */
+		/* On our wake-up the notifier or the watchdog may have marked us as not blocked. */
 		kws_block_begin(worker);
 	}
 	kws_block_end(worker);

@@ -3,9 +3,10 @@
  * Shows waits to lockdep. A callback holds the map of what it belongs to, and a waiter acquires
  * that map, so lockdep reports a wait under a lock that the callback takes.
  *
- * All objects from one call site share a class, and waits may recurse through it. So a worker
- * neither takes nor waits for a class that it holds already. Nor does it wait for one that an
- * ancestor holds on another worker, or recursion through two sites would look like a cycle.
+ * All objects from one call site have one class, so a recursion waits for the class that it holds,
+ * and lockdep would report a deadlock. So a worker neither takes nor waits for a class that it
+ * holds already. Nor does it wait for one that an ancestor holds on another worker, which its
+ * lineage records. Otherwise a recursion that alternates between two sites would look like a cycle.
  */
 #ifndef KWS_SCHED_HOLD_H
 #define KWS_SCHED_HOLD_H

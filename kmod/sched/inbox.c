@@ -22,7 +22,10 @@ static void kws_inbox_unlink(struct kws_inbox *inbox, struct kws_job *job)
 	WRITE_ONCE(inbox->listed, inbox->listed - 1);
 }
 
-/* Moves the arrivals to the new end of the backlog. Their links to older jobs stay as they are. */
+/*
+ * Moves the arrivals to the new end of the backlog. Both lists are newest first, and arrival.next
+ * overlays entry.next, so only the prev pointers need to be set.
+ */
 static __always_inline void kws_inbox_sort_locked(struct kws_inbox *inbox)
 {
 	struct list_head *newer = &inbox->backlog, *older = newer->next, *node;
@@ -53,7 +56,7 @@ static void kws_inbox_recall(struct kws_inbox *inbox)
 	}
 }
 
-/* Fully ordered, for the sake of kws_inbox_add(). */
+/* Ends with a full barrier, because kws_inbox_add() calls this and must be fully ordered. */
 void kws_inbox_sort(struct kws_inbox *inbox)
 {
 	unsigned long flags;
@@ -61,7 +64,11 @@ void kws_inbox_sort(struct kws_inbox *inbox)
 	raw_spin_lock_irqsave(&inbox->lock, flags);
 	kws_inbox_sort_locked(inbox);
 	raw_spin_unlock_irqrestore(&inbox->lock, flags);
-	/* The jobs are in sight again. Pairs with kws_recheck(). See sleep-wake.litmus. */
+	/*
+	 * A worker that went idle during the sort may have missed the jobs. Order their arrival on
+	 * the backlog before our caller's read of demand, so that it wakes that worker. Pairs with
+	 * kws_recheck(). See sleep-wake.litmus.
+	 */
 	smp_mb();
 }
 KWS_EXPORT_FOR_KUNIT(kws_inbox_sort);
@@ -82,7 +89,11 @@ void kws_inbox_refill(struct kws_inbox *inbox)
 	if (inbox->listed < KWS_FRONT_JOBS)
 		kws_inbox_sort_locked(inbox);
 	tail = inbox->tail;
-	/* The stores below depend on this. Pairs with kws_inbox_take(); see slot-reuse.litmus. */
+	/*
+	 * A worker reads its slot before it advances head. The stores below depend on this read, so
+	 * they cannot overwrite a slot too early. Pairs with kws_inbox_take(); see
+	 * slot-reuse.litmus.
+	 */
 	end = READ_ONCE(inbox->head) + KWS_FRONT_JOBS;
 	for (node = kept->prev; node != &inbox->backlog && tail != end; node = node->prev) {
 		struct kws_job *job = list_entry(node, struct kws_job, entry);
@@ -126,8 +137,8 @@ bool kws_inbox_remove(struct kws_inbox *inbox, struct kws_job *job)
 KWS_EXPORT_FOR_KUNIT(kws_inbox_remove);
 
 /*
- * Looks through the newest @limit jobs for those that @filter accepts. Returns one, or NULL, and
- * moves its neighbours to @deque, which the caller owns. This call alone sleeps.
+ * Looks through the newest @limit jobs for those that @filter accepts. Returns one, or NULL. Others
+ * that it accepts within the same KWS_STRIDE_JOBS go to @deque, which the caller owns. May sleep.
  */
 struct kws_job *kws_inbox_take_below(struct kws_inbox *inbox, struct kws_deque *deque,
 				     const struct kws_filter *filter, unsigned long limit)
@@ -141,7 +152,10 @@ struct kws_job *kws_inbox_take_below(struct kws_inbox *inbox, struct kws_deque *
 		unsigned long stride = min_t(unsigned long, limit, KWS_STRIDE_JOBS);
 		struct kws_job *job, *older;
 
-		/* A job in the front may start and be freed at any time, so it cannot be read. */
+		/*
+		 * A worker may take a job from the front, run it and free it while the filter reads
+		 * it. So if the search can reach the front, move that to the backlog first.
+		 */
 		if (inbox->listed < limit)
 			kws_inbox_recall(inbox);
 		limit -= stride;

@@ -1,15 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * An inbox is a queue of jobs, oldest first. Every call works in any context, together with any
- * other. A job passes three places:
+ * An inbox is a queue of jobs, oldest first. Every call may run together with any other, and all
+ * but kws_inbox_take_below() work in any context. A job passes three places:
  *
  *   arrivals   an llist, newest first           add: lock-free
  *   backlog    a list, newest first             sort, refill, remove: under the lock
  *   front      a small ring with the oldest     take: lock-free
  *
  * So the lock is taken once for many jobs, yet a job can be removed from anywhere: a sort and a
- * recall of the front put them all on the backlog. A job that is being moved is out of sight of
- * kws_inbox_empty(), so whoever has taken the lock acts as a submitter afterwards.
+ * recall of the front put them all on the backlog.
+ *
+ * kws_inbox_empty() misses a job that is on its way between two places, so a worker may go idle
+ * although that job waits. Whoever has moved jobs must therefore check afterwards whether a crew
+ * needs waking, as a submitter does.
  */
 #ifndef KWS_SCHED_INBOX_H
 #define KWS_SCHED_INBOX_H
@@ -58,7 +61,10 @@ static __always_inline bool kws_inbox_add(struct kws_inbox *inbox, struct kws_jo
 	do {
 		job->arrival.next = first;
 	} while (!try_cmpxchg(&inbox->arrivals.first, &first, &job->arrival));
-	/* Or a cancel from an interrupt could have a million jobs to sort. */
+	/*
+	 * Keep the arrivals few. A cancel has to sort them all with interrupts off, and could
+	 * otherwise find a million.
+	 */
 	if (unlikely(count >= KWS_STRIDE_JOBS))
 		kws_inbox_sort(inbox);
 	return !first;

@@ -30,8 +30,9 @@ static inline void kws_pool_unpin(struct kws_worker *worker)
 
 /*
  * A submitter is inside the pool from before it claims an item until it has woken a worker, with
- * preemption off. A drain waits for it, since another submit may have been refused because of that
- * claim. A destroy does too, since the item may have run by the time of the wake-up.
+ * preemption off. A drain waits for that: task A may have claimed an item and not yet queued it,
+ * while task B is refused because it is pending, and then drains and expects it to have run. A
+ * destroy waits too: the item may have run already, while A still uses the pool to wake a worker.
  *
  * Any context; an interrupt leaves the count as it found it. A full barrier must follow, which
  * pairs with kws_pool_await_submitters(). See submitter.litmus.

@@ -29,7 +29,10 @@ void kws_polite_arrive(struct kws_worker *worker)
 	if (late || paired)
 		WRITE_ONCE(worker->crew->paired_wakes, late ? KWS_POLITE_WAKES : paired - 1);
 
-	/* Only a steady submitter deserves the CPU. Other jobs should preempt whoever has it. */
+	/*
+	 * Give way only to a task that keeps submitting on this CPU. A sporadic job, such as one
+	 * from an interrupt, should preempt whoever has the CPU.
+	 */
 	if (worker->cause == KWS_SPORADIC)
 		worker->polite_wakes = 0;
 	else if (worker->cause == KWS_LOCAL_TASK && late)
@@ -38,7 +41,7 @@ void kws_polite_arrive(struct kws_worker *worker)
 		worker->polite_wakes--;
 }
 
-/* As kws_place_worker() or kws_worker_stop() last set it, or is about to. */
+/* The nice value that kws_place_worker() or kws_worker_stop() has set, or is about to set. */
 static int kws_wanted_nice(struct kws_worker *worker)
 {
 	return READ_ONCE(worker->task) ? READ_ONCE(worker->pool->nice) : 0;

@@ -54,8 +54,9 @@ static void kws_pool_free(struct kws_pool *pool)
 	unsigned int i;
 
 	/*
-	 * Whoever saw a job before it ran may still be waking a worker, or starting the watchdog.
-	 * Whoever enters the pool after this finds no job, and so does neither.
+	 * A submitter whose job has run already may still be waking a worker, or starting the
+	 * watchdog. Wait for it. Whoever enters the pool after this finds no job, and so does
+	 * neither.
 	 */
 	kws_pool_await_submitters(pool);
 	WRITE_ONCE(pool->dead, true);
@@ -170,12 +171,18 @@ void kws_pool_destroy(struct kws_pool *pool)
 		      "kws: %ps destroys its own pool %s\n", worker->callback, pool->name))
 		return;
 
-	/* A timer that expires after the drain may run a callback, which may arm it again. */
+	/*
+	 * A delayed item's timer may expire just after the drain, so that we find nothing armed,
+	 * and its callback may then arm it again. So repeat until no worker has run in between.
+	 */
 	do {
 		kws_pool_drain_for(pool, (void *)_RET_IP_);
 		/* Before the read of nr_armed. Pairs with kws_pool_unpin(). */
 		active = atomic64_read_acquire(&pool->active);
-		/* It would submit to freed memory, so the pool stays. See kws_delayed_move(). */
+		/*
+		 * An armed timer would submit to freed memory, so leave the pool as it is. Pairs
+		 * with the release in kws_delayed_move().
+		 */
 		if (WARN(atomic_read_acquire(&pool->nr_armed),
 			 "kws: pool %s has armed delayed work, and is not destroyed\n", pool->name))
 			return;
@@ -189,7 +196,7 @@ void kws_pools_exit(void)
 {
 	struct kws_pool *pool;
 
-	/* Their threads would outlive the code that they run. */
+	/* Destroy the pools that clients have leaked, or their threads would outlive our code. */
 	while ((pool = list_last_entry(&kws_pools, struct kws_pool, node)) != kws_system_pool) {
 		WARN(1, "kws: pool %s was never destroyed\n", pool->name);
 		kws_pool_drain(pool);

@@ -46,9 +46,9 @@ void kws_queue_in_order(struct kws_pool *pool, struct kws_job *job)
 }
 
 /*
- * Takes back a root that was queued on @crew. Roots never enter a deque, so this fails only if the
- * job is in a submitter's or a worker's hands, or has left. Any context, with preemption off since
- * the job was last seen pending, which keeps the pool's memory there.
+ * Takes back a work item or an offer that was queued on @crew. Neither ever enters a deque, so this
+ * fails only if a submitter has yet to queue the job, or a worker has taken it. Any context.
+ * Preemption must have been off since the job was last seen pending, so that RCU keeps the pool.
  */
 bool kws_unqueue(struct kws_crew *crew, struct kws_job *job)
 {

@@ -42,8 +42,9 @@ static __always_inline void kws_queue_inbox(struct kws_crew *crew, struct kws_jo
 	bool alone = kws_inbox_add(&crew->inbox, job);
 
 	/*
-	 * A lone job starts soonest on this CPU, without an IPI, unless a real-time task keeps it.
-	 * A series is better off elsewhere.
+	 * A lone job starts soonest on this crew, which needs no IPI, unless the submitter is a
+	 * real-time task and keeps the CPU. If other jobs wait already, the submitter is probably
+	 * going on, so another CPU is better.
 	 */
 	if (unlikely(atomic_read(&pool->demand) > 0))
 		kws_wake(pool, named || (alone && !rt_task(current)) ? crew : NULL);

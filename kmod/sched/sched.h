@@ -53,9 +53,10 @@ enum kws_cause {
 };
 
 /*
- * A worker's memory stays a worker's until the module goes, and is reused only after a grace
- * period. So a stale pointer to one may be followed, and then checked against @task, @pool or
- * @item. Those three are zero in a stopped worker, and its successor clears all the rest.
+ * A worker's memory is not freed until the module unloads. It is reused only for another worker,
+ * and only after a grace period. So a stale pointer to a worker may be followed, and then checked
+ * against @task, @pool or @item. Those three are zero in a stopped worker, and kws_worker_alloc()
+ * clears all the rest.
  */
 struct kws_worker {
 	struct task_struct *task;	/* I+ */
@@ -84,7 +85,7 @@ struct kws_worker {
 	enum kws_state state ____cacheline_aligned_in_smp;	/* L+ */
 	enum kws_cause cause;		/* L  for polite.c, as are the next two */
 	u64 woken_at;			/* L  local_clock(); the worker may read both while it is busy */
-	unsigned int polite_wakes;	/* O  for so many more it sleeps as SCHED_BATCH */
+	unsigned int polite_wakes;	/* O  how many more times it sleeps as SCHED_BATCH */
 	struct kws_crew *crew;		/* I */
 	unsigned long stack_end;	/* O */
 	unsigned int nr_cpus;		/* M+ how many CPUs its thread was given */
@@ -113,7 +114,7 @@ struct kws_crew {
 	bool vacant;			/* nobody has the claim, and a worker can be had */
 	bool wakeable;			/* vacant, and nobody computes; mirrored in the pool */
 	bool crowded;			/* a worker that is between jobs must stand down */
-	unsigned int paired_wakes;	/* an unprotected hint: so many more also wake another crew */
+	unsigned int paired_wakes;	/* an unprotected hint: wake-ups left that wake two crews */
 
 	struct kws_pool *pool;		/* I */
 	int cpu;			/* I */
@@ -148,7 +149,7 @@ struct kws_pool {
 	/* A: read for every job that is queued, written only around sleeps and wake-ups. */
 	atomic_t demand;
 
-	/* A: the workers that have pinned the pool below bit 32; how many have ever, above. */
+	/* A: the lower half counts the pins that are held, the upper half all that were taken. */
 	atomic64_t active ____cacheline_aligned_in_smp;
 	atomic_t nr_armed;		/* A  delayed items whose timer is running */
 	atomic_t nr_held;		/* A  items that are due, but wait for a run elsewhere */
@@ -185,7 +186,7 @@ struct kws_pool {
 	unsigned int next_crew;		/* T  where the search for @neglected starts */
 	bool stall_reported;		/* T */
 
-	struct kws_inbox parked;	/* roots that came up while @frozen; first after that */
+	struct kws_inbox parked;	/* roots held back while @frozen; they go first at the thaw */
 	struct list_head freezer_node;	/* kws_freezer_lock */
 
 	struct list_head node;		/* kws_pools_lock */
@@ -255,7 +256,7 @@ static inline void kws_stats_add(struct kws_stats *sum, const struct kws_stats *
 	sum->growths += READ_ONCE(stats->growths);
 }
 
-/* Goes with the writes to pool->demand, ->active and ->wakeable, which all CPUs share. */
+/* Counts writes to pool->demand, ->active and ->wakeable, for kws_stats.shared_writes. */
 static inline void kws_count_shared(struct kws_pool *pool, unsigned int writes)
 {
 	this_cpu_add(pool->cpu->writes, writes);

@@ -115,7 +115,7 @@ static u32 kws_random_below(struct kws_worker *worker, u32 limit)
 	return reciprocal_scale(worker->random, limit);
 }
 
-/* As many uniform choices among the other crews as there are of them. */
+/* Tries as many random victims as there are other crews. It may try one twice, and miss another. */
 static struct kws_job *kws_steal_randomly(struct kws_worker *worker)
 {
 	unsigned int i, others = kws_nr_crews(worker->pool) - 1;

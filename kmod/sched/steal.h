@@ -13,8 +13,8 @@ struct kws_job *kws_search(struct kws_worker *worker, unsigned int jobs);
 bool kws_may_spin(void);
 
 /*
- * Returns the oldest job of an inbox of the worker's pool, or NULL. One at a time, so that no job
- * overtakes an older one that lies with a worker who has blocked.
+ * Returns the oldest job of an inbox of the worker's pool, or NULL. It takes only one: if a worker
+ * took several and blocked in the first, newer jobs from the inbox would overtake the rest.
  */
 static __always_inline struct kws_job *kws_collect(struct kws_worker *worker,
 						   struct kws_inbox *inbox)

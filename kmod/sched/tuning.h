@@ -13,25 +13,34 @@
 /* The part of a CPU's workers that one loop or fork tree may hold. */
 #define KWS_TREE_PERCENT	50
 
-/* The watchdog's default period. It adds to KWS_CLAIM_MS, and without notifiers to each sleep. */
+/*
+ * The watchdog's default period. A long job is noticed up to this late, and so is a worker's sleep
+ * on a kernel without preempt notifiers.
+ */
 #define KWS_WATCHDOG_MS		(IS_ENABLED(CONFIG_PREEMPT_NOTIFIERS) ? 4 : 1)
-/* How long a crew without threads is stuck before its waiters dig, which upsets every deque. */
+/*
+ * How long a crew that can get no thread must be stuck before its waiters dig. A dig is costly,
+ * since it empties every deque of the pool.
+ */
 #define KWS_DIG_MS		20
 /* How often a drain looks again for what cannot wake it, such as a cancel from an interrupt. */
 #define KWS_DRAIN_POLL_MS	20
-/* A freeze that is given up sooner was interrupted by a wake-up, and no callback is to blame. */
+/*
+ * If the kernel gives up freezing sooner than this, the cause was a wake-up event and not a stuck
+ * callback, so none is logged.
+ */
 #define KWS_FREEZE_BLAME_MS	1000
 
-/* How long a spare stays idle before it exits: long beside the making of a thread. */
+/* How long a spare stays idle before it exits: far longer than making a thread takes. */
 #define KWS_RETIRE_MS		5000
 /* The pause after a thread could not be made, which leaves memory reclaim some time. */
 #define KWS_HIRE_RETRY_MS	100
 
-/* A worker that starts later has waited for a time slice: wake-ups are far shorter than those. */
+/* A worker that starts later than this after its wake-up has waited for a time slice to end. */
 #define KWS_LATE_US		1000
-/* For how many wake-ups that is remembered. Each may wake a second CPU in vain. */
+/* For how many wake-ups a late start is remembered. Each may wake a second CPU in vain. */
 #define KWS_POLITE_WAKES	8
-/* It is forgotten when the worker has neither woken nor begun a job for so long. */
+/* A late start is forgotten when the worker has neither woken nor begun a job for this long. */
 #define KWS_PAUSE_MS		4
 
 /* The most times that a worker tries every victim before it sleeps: about one wake-up's worth. */
@@ -40,10 +49,13 @@
 #define KWS_WAIT_ROUNDS		256
 /* How far back a waiter looks in each inbox unless it digs, so that a wait's cost is bounded. */
 #define KWS_GLANCE_JOBS		64
-/* A wait that has run so many jobs may be in an endless chain, and looks beyond the newest. */
+/*
+ * After this many jobs a waiter may be running a chain that keeps spawning its next link. It then
+ * also takes older jobs, so that they do not starve.
+ */
 #define KWS_LONG_WAIT_JOBS	1024
 
-/* The front of an inbox, and so the jobs that share one taking of its lock. A power of two. */
+/* The size of an inbox's front, which one refill fills under the lock. A power of two. */
 #define KWS_FRONT_JOBS		256
 /* About the most jobs that are walked under an inbox's lock, with interrupts off. */
 #define KWS_STRIDE_JOBS		256

@@ -47,7 +47,7 @@ static void kws_latch_sleep(struct kws_worker *worker, struct kws_latch *latch,
 	kws_block_end(worker);
 }
 
-/* Only sleeps. */
+/* Waits for the latch without running any job meanwhile. */
 void kws_latch_wait(struct kws_latch *latch)
 {
 	while (!kws_latch_is_set(latch))
@@ -72,7 +72,10 @@ static struct kws_job *kws_wait_take(struct kws_worker *worker, const struct kws
 	return job;
 }
 
-/* Steals from whoever stole from the waiter. A job's ancestry can be read only once it is ours. */
+/*
+ * Steals from the worker that stole the waiter's child, whose deque probably holds descendants. The
+ * caller checks that afterwards: until a job is ours, it may be freed while we read its ancestry.
+ */
 static struct kws_job *kws_wait_steal(struct kws_worker *worker, struct kws_latch *latch)
 {
 	struct kws_worker *thief = READ_ONCE(latch->thief);
@@ -110,7 +113,10 @@ static struct kws_job *kws_wait_scan(struct kws_worker *worker, const struct kws
 	return job;
 }
 
-/* Moves the oldest jobs of the crew's deques to its inbox. Returns the most that one has left. */
+/*
+ * Moves up to KWS_STRIDE_JOBS from each of the crew's deques to its inbox. Returns the size of the
+ * longest deque afterwards.
+ */
 static long kws_wait_evict(struct kws_crew *crew)
 {
 	struct kws_worker *victim;
@@ -130,7 +136,8 @@ static long kws_wait_evict(struct kws_crew *crew)
 
 /*
  * Looks at every job in the pool. This is the last resort of a waiter whose child lies in a queue
- * that no thread is left to serve. A deque gives up only its ends, so all are emptied first.
+ * that no thread is left to serve. A deque cannot be searched, so all are first emptied into
+ * inboxes.
  */
 static struct kws_job *kws_wait_dig(struct kws_worker *worker, const struct kws_filter *filter)
 {
@@ -140,7 +147,7 @@ static struct kws_job *kws_wait_dig(struct kws_worker *worker, const struct kws_
 	kws_for_each_crew(crew, i, worker->pool) {
 		long left = LONG_MAX;
 
-		/* The owners may push for ever, so this ends with the jobs that it first saw. */
+		/* The owners may keep pushing, so stop after as many jobs as the first pass saw. */
 		do {
 			left = min(left - KWS_STRIDE_JOBS, kws_wait_evict(crew));
 			kws_notify(worker->pool);
@@ -182,7 +189,7 @@ static noinline struct kws_job *kws_wait_search(struct kws_worker *worker,
 			return job;
 	}
 
-	/* If a child hangs, the child is the one for the hung task detector to name. */
+	/* Sleep as TASK_IDLE, so that the hung task detector names a stuck child and not us. */
 	WRITE_ONCE(worker->nudged, false);
 	WRITE_ONCE(worker->waiting, true);
 	kws_latch_sleep(worker, latch, TASK_IDLE, &worker->nudged);
@@ -207,7 +214,7 @@ static noinline struct kws_job *kws_wait_take_oldest(struct kws_worker *worker,
 	if (rt_task(current) && READ_ONCE(worker->state) == KWS_OVERRUN &&
 	    READ_ONCE(worker->crew->count[KWS_RUNNING]))
 		schedule_timeout_idle(1);
-	/* Where the crew can have a spare, that serves the inbox. */
+	/* If the crew is vacant a spare will serve the inbox. Otherwise look there ourselves. */
 	return READ_ONCE(worker->crew->vacant) ? NULL : kws_wait_scan(worker, filter, ULONG_MAX);
 }
 

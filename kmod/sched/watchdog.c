@@ -92,7 +92,10 @@ static bool kws_watch_crew(struct kws_crew *crew)
 		else if (kws_deque_size(&worker->deque) > 0)
 			stranded = true;
 	}
-	/* Without a job started or a thread to be had, only its waiters can help. */
+	/*
+	 * If the crew has started no job for a while and can get no spare, its workers may all be
+	 * waiting for children that lie in queues. Have them dig.
+	 */
 	dig = !moving && !READ_ONCE(crew->vacant) &&
 	      jiffies - crew->moved_at >= msecs_to_jiffies(KWS_DIG_MS);
 	if (moving || dig)
@@ -181,7 +184,10 @@ static void kws_watch_pool(struct kws_pool *pool)
 void kws_watchdog(struct timer_list *timer)
 {
 	struct kws_pool *pool = container_of(timer, struct kws_pool, watchdog);
-	/* Softirqs are preemptible on PREEMPT_RT, where this also keeps workers and tasks alive. */
+	/*
+	 * This also turns preemption off, so that RCU keeps the workers and tasks that we look at.
+	 * A softirq alone is preemptible on PREEMPT_RT.
+	 */
 	struct kws_pool_cpu *inside = kws_pool_enter(pool);
 
 	/* Pairs with kws_pool_await_submitters(). See submitter.litmus. */
@@ -191,7 +197,10 @@ void kws_watchdog(struct timer_list *timer)
 		kws_watchdog_queue(pool);
 	} else {
 		WRITE_ONCE(pool->neglected, NULL);
-		/* Hands the timer's fields on. Pairs with the cmpxchg in kws_watchdog_start(). */
+		/*
+		 * The next submitter starts the timer again, and must see our writes to its fields.
+		 * Pairs with the cmpxchg in kws_watchdog_start().
+		 */
 		atomic_add_return_release(KWS_DEMAND_UNWATCHED, &pool->demand);
 		kws_count_shared(pool, 1);
 		kws_recheck(pool, NULL);

@@ -32,9 +32,9 @@ static void kws_worker_stamp(struct kws_worker *worker)
 }
 
 /*
- * The rare places to look, each of which would otherwise wait for the usual ones to run dry: roots
- * that the freezer held back, which are older than any other; the old end of the deque; and, every
- * other time, a crew that cannot get to its own jobs.
+ * Looks where a job would starve if the worker's usual queues never ran dry: at the roots that the
+ * freezer held back, which are older than any other; at the old end of its deque; and, on every
+ * other turn, at a neglected crew.
  */
 static noinline struct kws_job *kws_take_overdue(struct kws_worker *worker, unsigned int turn)
 {
@@ -48,7 +48,7 @@ static noinline struct kws_job *kws_take_overdue(struct kws_worker *worker, unsi
 		WRITE_ONCE(worker->nudged, false);
 		job = kws_take_oldest(worker);
 	}
-	/* Its deques and its inbox take turns too, since neither need ever run dry. */
+	/* The neglected crew's deques and inbox go first in turns, since either may stay full. */
 	if (!job && neglected && turn % 4 == 3)
 		job = kws_steal_deques(worker, neglected);
 	if (!job && neglected && turn % 2)
@@ -159,7 +159,10 @@ static void kws_worker_retire(struct kws_worker *worker)
 	if (retire)
 		kws_worker_set_state(worker, KWS_RETIRED);
 	raw_spin_unlock_irq(&crew->lock);
-	/* A thread cannot wait for its own end, which unloading the module needs. */
+	/*
+	 * The manager stops the thread. If it exited by itself, nobody would wait for that, and the
+	 * module could be unloaded under its last instructions.
+	 */
 	if (retire)
 		kws_call_manager(crew);
 }

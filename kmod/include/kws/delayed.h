@@ -7,7 +7,11 @@
 #include <linux/spinlock.h>
 #include <linux/timer.h>
 
-/* IDLE leaves the rest to the work item. DUE waits for that to start from an earlier submit. */
+/*
+ * IDLE: the timer is off, and the work item alone says whether it is pending. ARMED: the timer
+ * runs. DUE: the delay is over, but the work item cannot be submitted until a worker has started it
+ * for an earlier submit.
+ */
 enum kws_delayed_state { KWS_DELAYED_IDLE, KWS_DELAYED_ARMED, KWS_DELAYED_DUE };
 
 /**
@@ -83,7 +87,10 @@ static inline struct kws_delayed_work *kws_to_delayed(struct kws_work *work)
  */
 static inline bool kws_delayed_pending(const struct kws_delayed_work *delayed)
 {
-	/* An item that expires is submitted first. Pairs with the release in kws_delayed_move(). */
+	/*
+	 * The timer submits the item before it sets IDLE, so if we see IDLE we also see that
+	 * submit. Pairs with the release in kws_delayed_move().
+	 */
 	return smp_load_acquire(&delayed->state) != KWS_DELAYED_IDLE ||
 	       kws_work_pending(&delayed->work);
 }

@@ -63,7 +63,8 @@ static __always_inline struct kws_job *kws_deque_take(struct kws_deque *deque)
 	unsigned long top;
 
 	/*
-	 * kws_deque_peek() may acquire this value instead of the one that a push released. See
+	 * A release, because a thief may read this value of bottom instead of the one that a push
+	 * released, and must still see the jobs below it. Pairs with kws_deque_peek(). See
 	 * take-publishes.litmus.
 	 */
 	smp_store_release(&deque->bottom, bottom);

@@ -100,7 +100,7 @@ static __always_inline void __kws_fork_init(struct kws_fork *fork, struct kws_jo
  * @fn: the function. It may sleep, and inherits the caller's NOIO and NOFS scope.
  * @arg: for @fn.
  *
- * The call may not start before kws_join(), so wait for it in no other way.
+ * The call might start only in kws_join(), so do not wait for it in any other way.
  *
  * Context: A function that was given @ctx. Never sleeps, and needs no memory.
  */

@@ -51,8 +51,8 @@ struct kws_frame {
 	struct kws_frame *parent;
 	struct kws_frame *child;	/* made by the step that has just returned */
 	unsigned int resume;
-	unsigned int steals;		/* children that it left behind since its last join */
-	atomic_t joins;			/* those, once it joins, less the ones that have ended */
+	unsigned int steals;		/* times that it was stolen at a fork since its last join */
+	atomic_t joins;			/* a join adds @steals; each such fork's child subtracts 1 */
 	bool forked, joining, ending;
 	u64 locals[];
 };

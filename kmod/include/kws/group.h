@@ -19,7 +19,7 @@ struct kws_task {
 	int (*fn)(struct kws_task *task);
 	struct kws_lineage lineage;
 	unsigned int memalloc;
-	bool own;	/* kws's own, so it is run rather than discarded */
+	bool own;	/* made by kws itself: it runs even after a cancel */
 };
 
 /**
@@ -34,7 +34,7 @@ struct kws_group {
 	struct kws_pool *pool;		/* constant */
 	void (*discard)(struct kws_task *task);		/* set before the first spawn */
 	void (*done)(struct kws_group *group, int err);	/* set before the group is closed */
-	struct kws_worker *waiter;	/* likewise, if it helps */
+	struct kws_worker *waiter;	/* likewise, if the waiter is a worker of @pool */
 	int err;			/* set once, by cmpxchg() */
 	atomic_long_t state;		/* unfinished tasks, and whether it is open */
 	struct kws_latch latch;

@@ -17,7 +17,7 @@ struct kws_worker;
  */
 struct kws_job {
 	void (*run)(struct kws_job *job, struct kws_worker *worker);
-	/* What cannot finish before this job has, and so outlives it; or NULL. */
+	/* The job that waits for this one, and so outlives it; or NULL. */
 	struct kws_job *parent;
 	union {
 		struct llist_node arrival;
@@ -37,7 +37,7 @@ struct kws_latch {
 
 #define KWS_LATCH_SET	1UL
 
-/* With less stack than this left, a worker takes on nothing that it need not. */
+/* With less stack than this left, a waiter runs only its own children, and loops stop splitting. */
 #define KWS_STACK_HELP	(THREAD_SIZE / 2)
 /* With less than this, it warns. */
 #define KWS_STACK_WARN	(THREAD_SIZE / 4)
@@ -63,7 +63,7 @@ struct kws_lineage {
 #endif
 };
 
-/* The lockdep map of the call site that this stands in. */
+/* A static lockdep map for each place where this macro is expanded. */
 #ifdef CONFIG_LOCKDEP
 #define KWS_SITE_MAP(name)								\
 	({										\

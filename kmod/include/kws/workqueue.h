@@ -64,7 +64,7 @@ struct timer_list;
 struct workqueue_attrs;
 struct workqueue_struct;
 
-/* These would reach the kernel's side of a queue alone. */
+/* These would act on the real queue and miss kws's side of it, so a call does not compile. */
 #define KWS_WQ_UNCOVERED __compiletime_error("kws/workqueue.h does not cover this call")
 
 KWS_WQ_UNCOVERED int apply_workqueue_attrs(struct workqueue_struct *wq,
