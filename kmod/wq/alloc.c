@@ -79,7 +79,10 @@ static int kws_wq_serve(struct kws_wq_queue *queue, int max_active)
 	raw_spin_lock_init(&queue->lock);
 	INIT_LIST_HEAD(&queue->sleepers);
 	timer_setup(&queue->timer, kws_wq_rescue_tick, 0);
-	/* Not the real queue's map, which a rescue holds already. */
+	/*
+	 * A lockdep map of our own. A rescue runs callbacks while it holds the real queue's map, so
+	 * taking that again would look like a deadlock.
+	 */
 	lockdep_register_key(&queue->key);
 	lockdep_init_map(&queue->map, queue->name, &queue->key, 0);
 	kws_wq_set_limits(queue, kws_wq_clamp(queue->flags, max_active ?: WQ_DFL_ACTIVE));
@@ -130,7 +133,10 @@ void kws_wq_destroy_workqueue(struct workqueue_struct *wq)
 
 	if (kws_wq_served(queue))
 		kws_wq_quiesce(queue, true);
-	/* First, since the kernel may give the handle's address to another queue. */
+	/*
+	 * Leave the table first. Once the real queue is freed, a new one may get its address, and a
+	 * look-up of that would find our entry.
+	 */
 	if (queue) {
 		kws_wq_table_remove(queue);
 		kws_wq_log(queue);
@@ -234,7 +240,10 @@ void kws_wq_pools_exit(void)
 	struct kws_wq_queue *queue;
 	unsigned long id;
 
-	/* Leaked, or destroyed by unconverted code, as a managed queue is. The handle may be gone. */
+	/*
+	 * These queues were leaked, or destroyed by unconverted code, as the DRM core does with
+	 * drmm_alloc_ordered_workqueue(). The real queue may be gone, so it is not touched.
+	 */
 	xa_for_each(&kws_wq_by_id, id, queue) {
 		if (kws_wq_served(queue)) {
 			pr_warn("kws_wq: converted code never destroyed queue %s\n", queue->name);

@@ -32,7 +32,7 @@ void kws_wq_end_pending(struct kws_wq_bucket *bucket, const struct work_struct *
 	}
 }
 
-/* A waiter takes itself off the list. */
+/* Wakes the item's waiters whose runs have all ended. Each takes itself off the list. */
 void kws_wq_wake_waiters(struct kws_wq_bucket *bucket, const struct work_struct *work)
 {
 	struct kws_wq_waiter *waiter;

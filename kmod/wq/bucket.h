@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Which items are running, and who waits for them. A callback may free its item, so by address. */
+/*
+ * Which items are running, and who waits for them. A callback may free its item, so this is
+ * recorded outside the item, in a table by its address.
+ */
 #ifndef KWS_WQ_BUCKET_H
 #define KWS_WQ_BUCKET_H
 
@@ -15,7 +18,7 @@ int kws_wq_buckets_init(void);
 void kws_wq_buckets_exit(void);
 struct kws_wq_run *kws_wq_current_run(void);
 
-/* All from here on but the first are under the bucket's lock. */
+/* The functions after this one are called under the bucket's lock. */
 static __always_inline struct kws_wq_bucket *kws_wq_bucket(const void *address)
 {
 	return &kws_wq_buckets[hash_ptr(address, kws_wq_bucket_bits)];
@@ -43,7 +46,10 @@ static __always_inline bool kws_wq_is_barred(struct kws_wq_bucket *bucket,
 	return false;
 }
 
-/* The item's run on @queue, or with NULL on any queue. Another function means another item. */
+/*
+ * The item's run on @queue, or with NULL on any queue. A run with the same address but another
+ * function belongs to an earlier item, whose memory has been reused.
+ */
 static __always_inline struct kws_wq_run *kws_wq_find_run(struct kws_wq_bucket *bucket,
 							  const struct work_struct *work,
 							  const struct kws_wq_queue *queue)

@@ -2,13 +2,14 @@
 /*
  * work->data, which kws shares with the kernel.
  *
- * While an item is idle, or waits for a timer or a grace period, the word is in the kernel's format.
- * While it is queued on kws it holds, from the top:
+ * While an item is idle, or waits for a timer or a grace period, the word is in the kernel's
+ * format. While it is queued on kws it holds, from the top:
  *
  *   the tray's id | the kernel's last pool | the color | PENDING, INACTIVE and perhaps STATIC
  *
  * The kernel sets INACTIVE only together with PWQ, so INACTIVE alone marks the item as ours. The
- * last pool is put back afterwards, so that a cancel finds a run that the kernel has going.
+ * last pool is put back when the item leaves kws. The item may still be running on that pool, and
+ * the kernel's cancel and flush look for it there.
  */
 #ifndef KWS_WQ_DATA_H
 #define KWS_WQ_DATA_H
@@ -34,14 +35,17 @@ static inline bool kws_wq_data_ours(unsigned long data)
 	return (data & (WORK_STRUCT_INACTIVE | WORK_STRUCT_PWQ)) == WORK_STRUCT_INACTIVE;
 }
 
-/* Not queued since INIT_WORK(). A run with its address is then an earlier item's. */
+/*
+ * True if the item has not been queued since INIT_WORK(). If a bucket has a run with its address,
+ * that belongs to an earlier item in the same memory.
+ */
 static inline bool kws_wq_data_new(unsigned long data)
 {
 	return !(data & (WORK_STRUCT_INACTIVE | WORK_STRUCT_PWQ)) &&
 	       data >> WORK_OFFQ_POOL_SHIFT == WORK_OFFQ_POOL_NONE;
 }
 
-/* The word is in the kernel's format for an item that is on no queue. */
+/* @data must be in the kernel's format for an item that is on no queue. */
 static inline bool kws_wq_data_disabled(unsigned long data)
 {
 #if KWS_HAVE_DISABLE_WORK
@@ -51,7 +55,10 @@ static inline bool kws_wq_data_disabled(unsigned long data)
 #endif
 }
 
-/* Likewise. Before disable_work() came, the kernel's cancel_work_sync() slept holding PENDING. */
+/*
+ * Likewise. True while the kernel's cancel_work_sync() owns PENDING and may be asleep, which only
+ * kernels without disable_work() do.
+ */
 static inline bool kws_wq_data_cancelling(unsigned long data)
 {
 #if KWS_HAVE_DISABLE_WORK

@@ -2,7 +2,9 @@
 /*
  * The flush-dependency check: what memory reclaim depends on must not wait for a queue without
  * WQ_MEM_RECLAIM. The waiter and the queue can each be kws's or the kernel's, and neither side can
- * see the other's flags. So where the kernel knows the missing half, it is given cause to check.
+ * see the other's flags. So in the mixed cases we provoke the kernel's own check: a kernel worker
+ * that waits for kws also flushes a stand-in queue, and a callback on kws that waits for the kernel
+ * sets PF_MEMALLOC.
  */
 
 #include <linux/delay.h>
@@ -24,7 +26,7 @@ static bool kws_wq_in_reclaim_queue(const struct kws_wq_run *run)
 
 static void kws_wq_stand_in_run(struct work_struct *work)
 {
-	/* Or this might always end before its flush begins. */
+	/* Take some time, so that the flush in kws_wq_check_kernel_worker() has to wait. */
 	usleep_range(10, 50);
 }
 
@@ -61,8 +63,9 @@ void kws_wq_check_kernel_worker(void)
 }
 
 /*
- * Around a flush by the kernel. That does not know a callback of kws's reclaim queues, but makes
- * the same check for a task with PF_MEMALLOC. A flush allocates nothing.
+ * Call before a flush by the kernel. The kernel cannot tell that the caller is a callback of a
+ * WQ_MEM_RECLAIM queue on kws, but it makes the same check for a task with PF_MEMALLOC, so set
+ * that. It has no other effect, since a flush allocates nothing.
  */
 unsigned int kws_wq_kernel_flush_begin(void)
 {

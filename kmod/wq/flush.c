@@ -107,7 +107,10 @@ void kws_wq_flush_workqueue(struct workqueue_struct *wq)
 }
 EXPORT_SYMBOL_GPL(kws_wq_flush_workqueue);
 
-/* Leaves out the intakes. An epoch's first item never goes there, so the sum still changes. */
+/*
+ * Counts the submits so far, without those that are still in an intake. The first submit to a tray
+ * after a flush never goes to its intake, so any submit since then changes the sum.
+ */
 static unsigned long kws_wq_accepted(const struct kws_wq_queue *queue)
 {
 	unsigned long sum = 0;
@@ -145,8 +148,9 @@ static void kws_wq_drain_real(struct kws_wq_queue *queue)
 }
 
 /*
- * The kernel drops what kws's threads submit to a queue that it drains. So its drain comes only
- * when kws's side is empty, and that side is drained again if the kernel's callbacks have used it.
+ * While the kernel drains the real queue, it accepts items only from that queue's own workers, and
+ * would drop what a callback on kws submits. So we call its drain only when kws's side is empty,
+ * and start again if the kernel's callbacks have submitted to kws meanwhile.
  */
 static void kws_wq_drain(struct kws_wq_queue *queue, bool real)
 {

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * WQ_FREEZABLE. The kernel freezes such queues together with its freezable threads, and offers no
- * hook for that. So one freezable thread stops their trays, and freezes when their runners are gone.
+ * hook for that. So one freezable thread stops their trays, and freezes when their runners are
+ * gone.
  */
 
 #include <linux/delay.h>
@@ -12,7 +13,10 @@
 #include "table.h"
 #include "tray.h"
 
-/* A freeze that is given up sooner was interrupted by a wake-up, and no queue is to blame. */
+/*
+ * If the kernel gives up freezing sooner than this, the cause was a wake-up event and not a stuck
+ * queue, so none is logged.
+ */
 #define KWS_WQ_FREEZE_BLAME_MS	1000
 
 bool kws_wq_freezing;
@@ -38,11 +42,17 @@ static bool kws_wq_try_freeze(struct kws_wq_queue *queue)
 		kws_wq_trays_freeze(queue, true);
 	if (!kws_wq_no_runners(queue))
 		return false;
-	/* A cancel may have left some quota, and a submit may have used that just now. */
+	/*
+	 * A cancelled item leaves its tray's quota unused, and a submitter may have posted a runner
+	 * on that quota since we looked. So take the quota away, and look again.
+	 */
 	kws_wq_trays_freeze(queue, false);
 	if (!kws_wq_no_runners(queue))
 		return false;
-	/* A rescue that has not begun may be frozen. A suspend had better fail than hang on it. */
+	/*
+	 * The kernel may hold back a rescue that has not begun until the thaw, and a driver's
+	 * suspend hook that flushes the queue would then hang. Let the suspend fail instead.
+	 */
 	raw_spin_lock_irq(&queue->lock);
 	quiet = !queue->rescue;
 	raw_spin_unlock_irq(&queue->lock);
@@ -90,7 +100,10 @@ static void kws_wq_freeze(void)
 	/* Nothing tells a thread that the freezer has given up, so this polls. */
 	while (!(quiet = kws_wq_freeze_all(false)) && freezing(current))
 		usleep_range(1000, 2000);
-	/* If it has given up, it may be trying again by now. That attempt must wait for quiet too. */
+	/*
+	 * If the queues never went quiet, the kernel's freezer has given up. It may be trying again
+	 * by now, so do not freeze this thread: return, and let that attempt wait for quiet too.
+	 */
 	if (quiet)
 		kthread_freezable_should_stop(NULL);
 	else
@@ -105,7 +118,7 @@ static int kws_wq_freezer(void *unused)
 
 	set_freezable();
 	while (!kthread_should_stop()) {
-		/* A freezable sleep would be frozen without waking. */
+		/* Not a freezable sleep, which would freeze this thread without waking it. */
 		wait_event_interruptible(nobody, freezing(current) || kthread_should_stop());
 		if (freezing(current))
 			kws_wq_freeze();

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Progress when kws has no thread to give: none can be made, or other queues' callbacks compute on
- * as many as a pool allows.
+ * Progress when kws has no thread for a runner: none can be made, or other queues' callbacks
+ * compute on as many workers as the pool allows.
  *
  * A timer finds runners that were posted and do not start. It queues a rescue on the real queue,
  * which takes them back from kws and runs their bursts. So a queue gets a thread whenever the
@@ -15,7 +15,7 @@
 #include "queue.h"
 #include "runner.h"
 
-/* A runner that one tick finds posted may be new. */
+/* A runner may have been posted just before a tick, so only the second tick shows a stall. */
 #define KWS_WQ_STALLED_TICKS	2
 
 /* Returns the index of a stalled runner that is now the caller's, with its permit, or -1. */
@@ -45,9 +45,10 @@ static void kws_wq_rescue_free(struct kws_wq_queue *queue, struct kws_wq_rescue 
 }
 
 /*
- * A flush also flushes the real queue, and so waits for a rescue that was queued before it. That
- * rescue leaves later items to the next one, or the flush would wait for them too. It also ends
- * after a while, since the real queue's own items may need the same rescuer.
+ * flush_workqueue() also flushes the real queue, and so waits for a rescue that was queued before
+ * it. If that rescue ran items that were submitted after the flush began, the flush would wait for
+ * them too. So it leaves items of later epochs to the next rescue. It also ends after a while,
+ * since the real queue's own items may need the same rescuer.
  */
 static void kws_wq_rescue_run(struct work_struct *work)
 {
@@ -86,7 +87,10 @@ static void kws_wq_rescue_init(struct kws_wq_rescue *rescue, struct kws_wq_queue
 {
 	INIT_WORK(&rescue->work, kws_wq_rescue_run);
 #ifdef CONFIG_LOCKDEP
-	/* All rescues have one class, so a callback that flushes another queue would close a cycle. */
+	/*
+	 * The rescues of all queues would have one lockdep class. If a rescued callback flushed
+	 * another queue that has had a rescue, lockdep would report a cycle that does not exist.
+	 */
 	lockdep_init_map(&rescue->work.lockdep_map, "(kws_wq rescue)", &__lockdep_no_validate__, 0);
 #endif
 	rescue->queue = queue;
@@ -105,7 +109,7 @@ static int kws_wq_rescue_cpu(const struct kws_wq_queue *queue)
 	return WORK_CPU_UNBOUND;
 }
 
-/* Under the queue's lock, which keeps the rescue from ending. */
+/* Under the queue's lock, so that the rescue cannot run and be freed while we still use it. */
 static bool kws_wq_rescue_queue(struct kws_wq_queue *queue, struct kws_wq_rescue *rescue)
 {
 	kws_wq_rescue_init(rescue, queue);
@@ -119,11 +123,13 @@ static bool kws_wq_rescue_queue(struct kws_wq_queue *queue, struct kws_wq_rescue
 }
 
 /*
- * Each rescue may sleep in a callback, so the reserve is kept for when memory is short.
+ * An earlier rescue may be asleep in a callback, so each is allocated anew. The queue's reserve is
+ * used only when that fails.
  *
- * A frozen queue gets none. It would hold up a flush from a driver's suspend hook until the thaw,
- * which waits for that hook. Nor can it be cancelled: in Linux 6.12, an unbound queue whose last
- * item was cancelled while it was frozen does not start the next one from that CPU.
+ * A queue that is freezing gets none. The kernel would hold the rescue back until the thaw. A
+ * driver's suspend hook that flushes the queue would wait for it, and the thaw waits for that hook.
+ * Nor could we cancel it: in Linux 6.12, an unbound queue whose last item was cancelled while it
+ * was frozen does not start the next one from that CPU.
  */
 static void kws_wq_rescue_send(struct kws_wq_queue *queue)
 {

@@ -2,8 +2,9 @@
 /*
  * A runner's burst.
  *
- * Between its tray and its bucket an item is in neither, but still pending. Interrupts are off for
- * that moment, so a cancel can spin until it is over, as the kernel's does.
+ * A runner takes an item from its tray, and then enters it in its bucket as running. A cancel that
+ * comes in between finds the item pending but in neither place, and spins, as the kernel's does.
+ * The runner has interrupts off for that moment, so the spin is short.
  */
 
 #include "bucket.h"
@@ -51,8 +52,9 @@ static __always_inline unsigned int kws_wq_start(struct kws_wq_run *run, struct 
 	if (unlikely(!hlist_empty(&bucket->waiters)))
 		kws_wq_end_pending(bucket, work);
 	/*
-	 * Fully ordered, for a caller who writes, fences, finds the item pending and so leaves it:
-	 * the callback sees that write. Pairs with that fence. See refused-submit.litmus.
+	 * A client may write data for the callback, fence, find work_pending() true and so not
+	 * queue the item. The callback must see that data, so this is fully ordered. Pairs with
+	 * that fence. See refused-submit.litmus.
 	 */
 	atomic_long_xchg(&work->data, kws_wq_data_unpack(data));
 	raw_spin_unlock_irq(&bucket->lock);
@@ -83,7 +85,7 @@ static __always_inline void kws_wq_finish(struct kws_wq_run *run, struct kws_wq_
 	raw_spin_lock_irq(&bucket->lock);
 	__hlist_del(&run->node);
 	again = run->again;
-	/* A pending item is alive. */
+	/* The callback may have freed the item, but not if it is pending again. */
 	if (again) {
 		run->again = NULL;
 		raw_spin_lock(&again->lock);
@@ -142,7 +144,7 @@ void kws_wq_run_burst(struct kws_wq_tray *tray, unsigned int index, const unsign
 		tray->stalls = 0;
 	for (count = 0; ; count++) {
 		work = more ? kws_wq_take(tray, horizon) : NULL;
-		/* This callback may sleep or compute, so the rest need another runner. */
+		/* The callback may sleep or take long, so post a runner for the remaining items. */
 		kws_wq_tray_attend(tray);
 		raw_spin_unlock(&tray->lock);
 		if (unlikely(wake))

@@ -35,7 +35,10 @@ static __always_inline struct kws_wq_tray *kws_wq_route(struct kws_wq_queue *que
 	return this_cpu_ptr(queue->trays);
 }
 
-/* Under the bucket's lock, here and below. Makes an idle item pending, and the caller's to queue. */
+/*
+ * Makes an idle item pending, and the caller's to queue. Under the bucket's lock, here and below,
+ * except from kws_wq_queue_rcu_work().
+ */
 static __always_inline bool kws_wq_claim(struct work_struct *work)
 {
 	/* Fully ordered, also when it fails. Pairs with kws_wq_start() and with the kernel's. */
@@ -57,7 +60,11 @@ static __always_inline bool kws_wq_intake_add(struct kws_wq_queue *queue, struct
 	if (READ_ONCE(intake->color) == KWS_WQ_SHUT)
 		return false;
 	raw_spin_lock(&intake->lock);
-	/* A flush opens its epoch and then collects, so it counts the item or precedes it. */
+	/*
+	 * A flusher raises the epoch, and then collects the intake under this lock. If we still
+	 * read the old epoch, it will find our item and wait for it. If we read the new one, the
+	 * item must not get the intake's old color, and goes through the tray.
+	 */
 	open = intake->color == kws_wq_color(queue);
 	if (open) {
 		atomic_long_set(&work->data,
@@ -96,12 +103,19 @@ static __always_inline void kws_wq_enqueue(struct kws_wq_bucket *bucket, struct 
 		return;
 
 	raw_spin_lock(&tray->lock);
-	/* A flush opens its epoch and then takes this lock, so it counts the item or precedes it. */
+	/*
+	 * A flusher raises the epoch, and then reads in_flight under this lock. If we still read
+	 * the old epoch, it will see our count and wait for the item. Otherwise the flush came
+	 * first.
+	 */
 	color = kws_wq_color(queue);
 	WRITE_ONCE(tray->in_flight[color], tray->in_flight[color] + 1);
 	WRITE_ONCE(tray->accepted, tray->accepted + 1);
 	atomic_long_set(&work->data, kws_wq_data_pack(kws_wq_data(work), tray->id, color));
-	/* So an item in a tray is not running on that queue. */
+	/*
+	 * If the item is running on this queue, leave it with that runner, which adds it to the
+	 * tray afterwards. From the tray, a second runner could start it while it still ran.
+	 */
 	if (run) {
 		run->again = tray;
 	} else {
@@ -113,7 +127,7 @@ static __always_inline void kws_wq_enqueue(struct kws_wq_bucket *bucket, struct 
 
 /*
  * Only a queue's own callbacks may add to it while it drains. The kernel drops any other item; kws
- * runs it. Whose item a kernel worker is running cannot be seen.
+ * warns, and runs it. We cannot tell which queue a kernel worker is serving, so it is never blamed.
  */
 static noinline void kws_wq_check_chained(struct kws_wq_queue *queue, work_func_t func)
 {
@@ -136,7 +150,10 @@ static __always_inline void kws_wq_unlock(struct kws_wq_bucket *bucket, unsigned
 					  struct kws_wq_queue *queue, work_func_t func)
 	__releases(&bucket->lock)
 {
-	/* Under the lock the item cannot start, so this is no drain that has waited for its run. */
+	/*
+	 * Read this before unlocking. Afterwards the item could run and wake a task that then
+	 * drains the queue, and we would warn about a submit that came before that drain.
+	 */
 	bool draining = queue && unlikely(atomic_read(&queue->drainers));
 
 	raw_spin_unlock(&bucket->lock);
@@ -182,7 +199,10 @@ bool kws_wq_queue_work_node(int node, struct workqueue_struct *wq, struct work_s
 }
 EXPORT_SYMBOL_GPL(kws_wq_queue_work_node);
 
-/* The item has been pending since it began to wait. @timer is what it waited for, or NULL. */
+/*
+ * Queues an item whose delay or grace period is over, and which has had PENDING set all along.
+ * @timer is a delayed item's, or NULL.
+ */
 static void kws_wq_due(struct workqueue_struct *wq, int cpu, struct work_struct *work,
 		       struct timer_list *timer)
 {
@@ -202,7 +222,10 @@ static void kws_wq_due(struct workqueue_struct *wq, int cpu, struct work_struct 
 	kws_wq_unlock(bucket, flags, queue, func);
 }
 
-/* The timer's function while kws has it armed. The kernel wants its own at all other times. */
+/*
+ * The timer's function while kws has it armed. At all other times it must be
+ * delayed_work_timer_fn(), or the kernel would warn if the item went to one of its queues.
+ */
 static void kws_wq_timer_due(struct timer_list *timer)
 {
 	struct delayed_work *dwork = container_of(timer, struct delayed_work, timer);
@@ -273,7 +296,9 @@ bool kws_wq_mod_delayed_work_on(int cpu, struct workqueue_struct *wq, struct del
 	owned = pending;
 	queue = kws_wq_target(wq);
 	if (kws_wq_is_barred(bucket, work)) {
-		/* To a kernel without disable_work(), an item that is being cancelled is pending. */
+		/*
+		 * A cancel is under way. Before disable_work(), the kernel returned true for that.
+		 */
 		pending = !KWS_HAVE_DISABLE_WORK;
 	} else if (!queue) {
 		if (owned)
@@ -299,7 +324,7 @@ static void kws_wq_rcu_due(struct rcu_head *rcu)
 	kws_wq_due(rwork->wq, WORK_CPU_UNBOUND, &rwork->work, NULL);
 }
 
-/* Such an item cannot be cancelled, so this takes no lock. */
+/* An rcu_work cannot be cancelled, so claiming it needs no bucket lock. */
 bool kws_wq_queue_rcu_work(struct workqueue_struct *wq, struct rcu_work *rwork)
 {
 	if (!kws_wq_served(kws_wq_find(wq)))

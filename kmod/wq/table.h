@@ -9,10 +9,12 @@
 
 #include "wq.h"
 
-/* Its holder allocates nothing, since callbacks of reclaim queues may want it. */
+/*
+ * Never allocate under this lock: a callback that memory reclaim depends on may be waiting for it.
+ */
 extern struct mutex kws_wq_table_lock;
 extern DECLARE_HASHTABLE(kws_wq_by_real, 10);	/* kws_wq_table_lock, and RCU */
-extern struct xarray kws_wq_by_id;		/* changed under its own lock and the above */
+extern struct xarray kws_wq_by_id;		/* likewise; reserving an id needs no mutex */
 
 int kws_wq_table_reserve(struct kws_wq_queue *queue);
 void kws_wq_table_add(struct kws_wq_queue *queue);

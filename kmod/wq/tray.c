@@ -149,8 +149,8 @@ static void kws_wq_gate_pass(struct kws_wq_gate *gate, struct kws_wq_queue *queu
 }
 
 /*
- * A burst from @tray has ended. The queue may be destroyed from here on, and its memory lasts until
- * the caller enables interrupts.
+ * Gives back the permit of a burst from @tray. If that was the last, destroy_workqueue() may go
+ * ahead on another CPU. RCU then keeps the queue's memory only until the caller enables interrupts.
  */
 void kws_wq_gate_put(struct kws_wq_tray *tray)
 {
@@ -161,7 +161,10 @@ void kws_wq_gate_put(struct kws_wq_tray *tray)
 	kws_wq_gate_pass(gate, tray->queue);
 }
 
-/* Interrupts are on, here and below. An unbound queue's one gate is simply visited for every CPU. */
+/*
+ * Interrupts are on, here and below. The trays of an unbound queue have one gate, which these loops
+ * visit once for each CPU. That does no harm.
+ */
 void kws_wq_set_limits(struct kws_wq_queue *queue, unsigned int max_active)
 {
 	int cpu;
@@ -181,8 +184,9 @@ void kws_wq_set_limits(struct kws_wq_queue *queue, unsigned int max_active)
 }
 
 /*
- * When a workqueue freezes, its first max_active items still run, and a task that has yet to freeze
- * may be waiting for one. With @grace each tray may start those; without it, nothing more.
+ * When the kernel freezes a workqueue, the first max_active items still run, and a task that has
+ * yet to freeze may be waiting for one of them. So with @grace each tray may still start those.
+ * Without it, no further item starts.
  */
 void kws_wq_trays_freeze(struct kws_wq_queue *queue, bool grace)
 {

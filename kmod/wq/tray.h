@@ -25,8 +25,9 @@ void kws_wq_sleeper_add(struct kws_wq_queue *queue, struct kws_wq_sleeper *sleep
 void kws_wq_sleeper_remove(struct kws_wq_queue *queue, struct kws_wq_sleeper *sleeper);
 
 /*
- * As wait_event(), whose lock may not be taken with interrupts off on PREEMPT_RT. @condition takes
- * the lock under which its waker changes the state, so either sees what the other did.
+ * Like wait_event(), which we cannot use: wakers have interrupts off, and on PREEMPT_RT a wait
+ * queue's lock sleeps. A waker changes the state under a lock that @condition takes too. So either
+ * the sleeper sees the change, or the waker sees the sleeper on the list.
  */
 #define kws_wq_wait(queue, condition)					\
 	do {								\

@@ -64,7 +64,10 @@ bool kws_wq_flush_work(struct work_struct *work)
 	unsigned long data;
 
 	might_sleep();
-	/* Once the bucket is unlocked the item may run, and its queue be destroyed. */
+	/*
+	 * Once we unlock the bucket, the item may run and its owner destroy the queue. RCU keeps
+	 * the queue's memory for the checks below.
+	 */
 	rcu_read_lock();
 	raw_spin_lock_irq(&bucket->lock);
 	data = kws_wq_data(work);
@@ -85,7 +88,10 @@ bool kws_wq_flush_work(struct work_struct *work)
 
 	unseen = kws_wq_check_flush(queue, waiter.func);
 	kws_wq_touch(&map);
-	/* Such a queue may have only one thread, and so deadlocks if it flushes an item of its own. */
+	/*
+	 * Such a queue may be down to one thread, its rescuer or its only permit. A callback that
+	 * flushes another item of the same queue would then deadlock, so tell lockdep.
+	 */
 	if ((queue->flags & WQ_MEM_RECLAIM) || kws_wq_max_active(queue) == 1)
 		kws_wq_touch(&queue->map);
 	rcu_read_unlock();
@@ -103,7 +109,10 @@ EXPORT_SYMBOL_GPL(kws_wq_flush_work);
 
 bool kws_wq_flush_delayed_work(struct delayed_work *dwork)
 {
-	/* Whoever stops the timer owns PENDING, and the timer's function says which side armed it. */
+	/*
+	 * If we stop the timer, we own PENDING and must queue the item. Its function does that on
+	 * the side that armed it, kws or the kernel.
+	 */
 	local_irq_disable();
 	if (timer_delete_sync(&dwork->timer))
 		dwork->timer.function(&dwork->timer);
@@ -123,9 +132,10 @@ bool kws_wq_flush_rcu_work(struct rcu_work *rwork)
 EXPORT_SYMBOL_GPL(kws_wq_flush_rcu_work);
 
 /*
- * The waiter bars converted code's submits from beginning to end. That stops an item that queues
- * itself, and keeps it off kws during the kernel's cancel, which would spin on it there. This
- * sleeps only for a run, so it suits the contexts that the kernel allows for a WQ_BH item.
+ * While our waiter is in the bucket, converted code cannot submit the item. That stops an item that
+ * queues itself. It also keeps the item off kws during the kernel's cancel, which would find it
+ * pending, fail to take it, and spin. We sleep only if the item is running on kws, so this works in
+ * every context that the kernel allows for a WQ_BH item.
  */
 static bool kws_wq_cancel_sync(struct work_struct *work, struct timer_list *timer)
 {

@@ -40,9 +40,10 @@ static bool kws_wq_unqueue(struct kws_wq_bucket *bucket, struct work_struct *wor
 }
 
 /*
- * Takes the bucket's lock, at a moment when kws has no hold on the item. If it was pending on kws,
- * this returns true and the caller owns PENDING. Otherwise the kernel's own call may follow under
- * the lock, and will not spin for long. @timer is that of a delayed item, or NULL. Any context.
+ * Takes the bucket's lock, and withdraws the item if it is pending on kws or on a timer that kws
+ * has armed. It then returns true, and the caller owns PENDING. Otherwise the item is idle or the
+ * kernel's, and the kernel's own call may follow under the lock without spinning for long. @timer
+ * is that of a delayed item, or NULL. Any context.
  */
 bool kws_wq_lock_withdraw(struct kws_wq_bucket *bucket, struct work_struct *work,
 			  struct timer_list *timer, unsigned long *flags)
@@ -144,7 +145,10 @@ bool kws_wq_enable_work(struct work_struct *work)
 	unsigned long flags;
 	bool enabled;
 
-	/* A pending item is not disabled. The kernel warns of that, and cancels it too. */
+	/*
+	 * A pending item cannot be disabled, so enabling it is a client's bug. The kernel's
+	 * enable_work() then cancels the item and warns. Withdraw it first, or that would spin.
+	 */
 	if (kws_wq_lock_withdraw(bucket, work, NULL, &flags))
 		kws_wq_release(work);
 	enabled = enable_work(work);

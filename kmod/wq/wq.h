@@ -6,8 +6,9 @@
  * first. A tray with items has a runner posted: a kws item that takes a burst of them and calls
  * their functions. Each runner, posted or running, holds one of a gate's max_active permits.
  *
- * Every call on an item is made under the lock of the bucket that its address hashes to, also one
- * that is passed on to the kernel. So an item is never handled by both sides at once.
+ * An item is submitted and withdrawn under the lock of the bucket that its address hashes to, also
+ * when the call is passed on to the kernel. So kws and the kernel never handle one item at once.
+ * Only queue_rcu_work() claims its item without that lock.
  *
  * Lock order: kws_wq_table_lock, bucket->lock, queue->lock or tray->lock, gate->lock or
  * intake->lock, the locks of kws and of workqueue. All but the first are taken with interrupts off,
@@ -41,11 +42,17 @@
 #define KWS_HAVE_DISABLE_WORK	0
 #endif
 
-/* A runner then goes behind other queues' runners. It also does at a new jiffy. */
+/*
+ * The most items in a burst. It also ends at a new jiffy, or when the CPU is wanted. The rest of
+ * the tray then waits behind the runners of other queues.
+ */
 #define KWS_WQ_BURST_ITEMS	256
-/* A posted runner that has not started after one to two of these is handed to the kernel. */
+/* The rescue timer's period. A runner that stays posted for one to two periods gets a rescue. */
 #define KWS_WQ_RESCUE_MS	25
-/* One starts on the submitter's CPU. The other fetches a second CPU if the submitter goes on. */
+/*
+ * How many runners a tray may have posted. The first wakes a worker on the submitter's CPU. If the
+ * submitter keeps that CPU and queues more items, the second wakes a worker on another.
+ */
 #define KWS_WQ_POSTED_RUNNERS	2
 #define KWS_WQ_ALL_POSTED	(BIT(KWS_WQ_POSTED_RUNNERS) - 1)
 /* Entries of queue->routes for each CPU. Two submitters that share an entry may share a tray. */
@@ -77,7 +84,7 @@ struct kws_wq_runner {
  */
 struct kws_wq_intake {
 	raw_spinlock_t lock;
-	unsigned int color;		/* T and N to write, + of its items, or KWS_WQ_SHUT */
+	unsigned int color;		/* T and N to write, +: its items' color, or KWS_WQ_SHUT */
 	unsigned int count;		/* N+ the tray has not counted these yet */
 	struct list_head items;		/* N  by work->entry */
 };
@@ -89,7 +96,7 @@ struct kws_wq_tray {
 	raw_spinlock_t lock;
 	u8 posted;			/* T+ a bit for each of @runners that has yet to start */
 	bool starved;			/* T+ on its gate's list, or being handed a permit */
-	u8 stalls;			/* T  ticks that saw @posted, since kws began a runner */
+	u8 stalls;			/* T  rescue ticks with a runner posted and none started */
 	bool freezing;			/* T  only @quota more items may start */
 	unsigned int quota;		/* T */
 	unsigned int running;		/* T  of its items */
@@ -140,7 +147,7 @@ struct kws_wq_queue {
 	struct list_head sleepers;	/* Q+ see kws_wq_wait() */
 	unsigned long flushed;		/* A  no item of an epoch before this one is left */
 	struct timer_list timer;	/* pending while a runner is posted */
-	unsigned int real_drainers;	/* Q  the real queue would drop a rescue */
+	unsigned int real_drainers;	/* Q  no rescue is sent while these drain the real queue */
 	struct kws_wq_rescue *rescue;	/* Q  the one that is queued and has not begun */
 	bool reserve_used;		/* Q */
 	unsigned long rescues;		/* Q+ */
@@ -149,7 +156,10 @@ struct kws_wq_queue {
 	u16 routes[] ____cacheline_aligned_in_smp;	/* A  by pid: see kws_wq_route() */
 };
 
-/* On the stack of a thread that is running a burst. The fields from @node on are an item's. */
+/*
+ * On the stack of a thread that is running a burst. The fields from @node on describe the item
+ * whose callback it is in.
+ */
 struct kws_wq_run {
 	struct hlist_node task_node;	/* B, of the task's bucket */
 	struct task_struct *task;	/* I */
@@ -159,7 +169,7 @@ struct kws_wq_run {
 	struct hlist_node node;		/* B */
 	struct work_struct *work;	/* B  only compared: the item may be gone */
 	work_func_t func;		/* B */
-	unsigned long serial;		/* B  counts the bucket's runs */
+	unsigned long serial;		/* B  bucket->serial when the item started */
 	struct kws_wq_tray *again;	/* B  the item is pending too, and goes here afterwards */
 };
 
@@ -168,7 +178,7 @@ struct kws_wq_waiter {
 	struct hlist_node node;		/* B */
 	const struct work_struct *work;	/* I  only compared */
 	work_func_t func;		/* I */
-	const struct kws_wq_queue *queue;	/* I  a flush's; NULL for a cancel, which bars submits */
+	const struct kws_wq_queue *queue;	/* I  NULL for a cancel, which bars submits */
 	bool pending;			/* B  it waits for a run that has yet to start */
 	unsigned long serial;		/* B  and for the runs up to this one */
 	struct completion done;
