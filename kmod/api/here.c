@@ -38,9 +38,9 @@ struct kws_here {
 
 	raw_spinlock_t lock;		/* for the rest */
 	struct kws_range left;		/* what nobody has claimed */
-	u64 worthwhile;			/* how many units take KWS_OFFER_NS, or U64_MAX if unknown */
+	u64 worthwhile;			/* units that take KWS_OFFER_NS, or U64_MAX if unknown */
 	int cpu;			/* where the caller last claimed */
-	struct kws_crew *offered;	/* whose inbox @offer went to, or NULL if it may be queued */
+	struct kws_crew *offered;	/* whose inbox @offer went to; NULL if it may be queued */
 	/*
 	 * The offer has no parent. If it had, a worker that waits for that parent could move it
 	 * from the inbox to its deque, where kws_here_finish() could not take it back.

@@ -20,7 +20,9 @@ void kws_pool_await_submitters(struct kws_pool *pool)
 /* True if there was a moment during the call when nothing was queued, moving or running. */
 bool kws_pool_quiet(struct kws_pool *pool, bool count_parked)
 {
-	/* Sees what the last worker queued and wrote. Pairs with kws_pool_unpin(); drained.litmus. */
+	/*
+	 * Sees what the last worker queued and wrote. Pairs with kws_pool_unpin(); drained.litmus.
+	 */
 	s64 active = atomic64_read_acquire(&pool->active);
 	struct kws_crew *crew;
 	unsigned int i;

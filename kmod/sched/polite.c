@@ -55,8 +55,8 @@ static bool kws_switch_policy(struct kws_worker *worker, unsigned int from, unsi
 	if (READ_ONCE(current->policy) != from)
 		return false;
 	/*
-	 * Another task may change the wanted nice value and give it to this thread just before we set
-	 * the old one. Both calls take the thread's pi_lock, so we then read the new value.
+	 * Another task may change the wanted nice value and give it to this thread just before we
+	 * set the old one. Both calls take the thread's pi_lock, so we then read the new value.
 	 */
 	do {
 		attr.sched_nice = kws_wanted_nice(worker);

@@ -47,7 +47,7 @@ enum kws_state {
 
 /* Why a polite pool's worker was woken. */
 enum kws_cause {
-	KWS_SPORADIC,		/* by an interrupt or a real-time task, or by anybody after a pause */
+	KWS_SPORADIC,		/* by an interrupt or a real-time task, or after a pause */
 	KWS_LOCAL_TASK,		/* by a task on its CPU */
 	KWS_OTHER_TASK,		/* by a task on another CPU, or by itself */
 };
@@ -65,7 +65,7 @@ struct kws_worker {
 	atomic_long_t item ____cacheline_aligned_in_smp;
 
 	struct kws_job *scope;		/* O  what the running callback is a descendant of */
-	struct kws_job *tree;		/* O+ the top ancestor of the forks that it is in, or NULL */
+	struct kws_job *tree;		/* O+ the top ancestor of its current forks, or NULL */
 	void *callback;			/* O+ for reports */
 	unsigned long started_at;	/* O+ jiffies, when the main loop began its job */
 	unsigned long runtime_at;	/* O+ kws_runtime() in that jiffy */
@@ -76,7 +76,7 @@ struct kws_worker {
 	unsigned long grow_failed_at;	/* O  jiffies */
 	struct kws_hold *holds;		/* O  for lockdep */
 	struct kws_lineage lineage;	/* O  likewise */
-	bool working;			/* O+ it has pinned the pool, so any sleep is a callback's */
+	bool working;			/* O+ it has pinned the pool: any sleep is a callback's */
 	bool waiting;			/* O+ asleep in kws_wait() */
 	bool nudged;			/* A  the watchdog asks it to look beyond its newest job */
 
@@ -84,7 +84,7 @@ struct kws_worker {
 
 	enum kws_state state ____cacheline_aligned_in_smp;	/* L+ */
 	enum kws_cause cause;		/* L  for polite.c, as are the next two */
-	u64 woken_at;			/* L  local_clock(); the worker may read both while it is busy */
+	u64 woken_at;			/* L  local_clock(); a busy worker reads both unlocked */
 	unsigned int polite_wakes;	/* O  how many more times it sleeps as SCHED_BATCH */
 	struct kws_crew *crew;		/* I */
 	unsigned long stack_end;	/* O */
@@ -186,7 +186,7 @@ struct kws_pool {
 	unsigned int next_crew;		/* T  where the search for @neglected starts */
 	bool stall_reported;		/* T */
 
-	struct kws_inbox parked;	/* roots held back while @frozen; they go first at the thaw */
+	struct kws_inbox parked;	/* roots held back while @frozen; first at the thaw */
 	struct list_head freezer_node;	/* kws_freezer_lock */
 
 	struct list_head node;		/* kws_pools_lock */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The tracepoints. A job is only an address: it may be freed, and used for another, once it starts. */
+/* The tracepoints. A job is only an address: once it starts, it may be freed and reused. */
 #undef TRACE_SYSTEM
 #define TRACE_SYSTEM kws
 

@@ -210,7 +210,7 @@ static noinline struct kws_job *kws_wait_take_oldest(struct kws_worker *worker,
 	}
 	if (job)
 		kws_run_nested(worker, job);
-	/* In a FIFO pool, the spare that is on its way gets the CPU only when this worker sleeps. */
+	/* In a FIFO pool, a spare that has been woken gets the CPU only if this worker sleeps. */
 	if (rt_task(current) && READ_ONCE(worker->state) == KWS_OVERRUN &&
 	    READ_ONCE(worker->crew->count[KWS_RUNNING]))
 		schedule_timeout_idle(1);

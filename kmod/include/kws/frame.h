@@ -5,7 +5,7 @@
  * Fork-join whose depth costs no C stack.
  *
  * A frame is a call whose arguments and variables live on the heap. Its step function returns to
- * kws at every fork, call and join, and is entered again just behind it, perhaps on another worker::
+ * kws at every fork, call and join, and is entered again just after it, perhaps on another worker::
  *
  *	struct fib { int n; long *result, a, b; };
  *
@@ -52,7 +52,7 @@ struct kws_frame {
 	struct kws_frame *child;	/* made by the step that has just returned */
 	unsigned int resume;
 	unsigned int steals;		/* times that it was stolen at a fork since its last join */
-	atomic_t joins;			/* a join adds @steals; each such fork's child subtracts 1 */
+	atomic_t joins;			/* a join adds @steals; those forks' children subtract 1 */
 	bool forked, joining, ending;
 	u64 locals[];
 };

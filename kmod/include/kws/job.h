@@ -17,7 +17,7 @@ struct kws_worker;
  */
 struct kws_job {
 	void (*run)(struct kws_job *job, struct kws_worker *worker);
-	/* The job that waits for this one, and so outlives it; or NULL. */
+	/* The job that cannot finish before this one has, and so outlives it; or NULL. */
 	struct kws_job *parent;
 	union {
 		struct llist_node arrival;
