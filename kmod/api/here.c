@@ -111,13 +111,11 @@ static u64 kws_here_claim(struct kws_here *here, const struct kws_pace *pace, bo
 	left = kws_units(plan, here->left);
 	/* Until there is an estimate the loop may be short, so save clock reads by taking more. */
 	units = kws_pace_next(pace, here->worthwhile == U64_MAX ? left / 2 : left / 8);
-	/*
-	 * A helper takes one piece, so that the caller never waits for a piece that has not begun.
-	 */
+	/* A helper takes one piece, so the caller never waits for one that has not begun. */
 	if (helper && plan->grain)
 		units = 1;
 	*portion = helper ? kws_cut_high(plan, &here->left, units) :
-			 kws_cut_low(plan, &here->left, units);
+			    kws_cut_low(plan, &here->left, units);
 	if (!here->offered && here->worthwhile < left)
 		kws_here_offer(here, left - units);
 	return units;
