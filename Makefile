@@ -45,7 +45,7 @@ modules:
 		exit 1; }
 	$(MAKE) -C "$(HEADERS)" M="$(CURDIR)" modules
 
-bench-modules: export KWS_EXTRA := selftests/workloads/ selftests/bench/
+bench-modules: export KWS_EXTRA := bench/workloads/ bench/
 bench-modules: modules
 
 tools/%.o: tools/%.c $(wildcard tools/*/*.h) uapi/linux/kws.h
@@ -73,7 +73,7 @@ demo: export KWS_DEMO_DIR := $(value DIR)
 
 $(GUEST_TARGETS):
 	@command -v python3 >/dev/null || { echo "Please install python3." >&2; exit 1; }
-	@python3 -B selftests/vm/main.py $@
+	@python3 -B scripts/main.py $@
 
 clean:
 	rm -rf build kwsctl libkws.* samples/kws_crc

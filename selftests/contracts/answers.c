@@ -3,7 +3,7 @@
 
 #include <linux/sort.h>
 
-#include "../workloads/workloads.h"
+#include "../../bench/workloads/workloads.h"
 #include "contracts.h"
 
 static void check_tree(struct kws_pool *pool, walk_fn *walk, struct tree tree, struct census known)

@@ -6,7 +6,7 @@
 #include <linux/sched/signal.h>
 #include <linux/suspend.h>
 
-#include "../workloads/famine.h"
+#include "../../bench/workloads/famine.h"
 #include "contracts.h"
 
 #ifdef CONFIG_SUSPEND

@@ -5,7 +5,7 @@
 #include <linux/sched/mm.h>
 #include <linux/vmalloc.h>
 
-#include "../workloads/workloads.h"
+#include "../../bench/workloads/workloads.h"
 #include "torture.h"
 
 #define ITEMS	64

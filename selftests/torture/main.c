@@ -13,7 +13,7 @@
 #include <linux/sched/signal.h>
 #include <linux/siphash.h>
 
-#include "../workloads/famine.h"
+#include "../../bench/workloads/famine.h"
 #include "torture.h"
 
 #define ACTORS	4

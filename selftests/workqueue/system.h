@@ -5,7 +5,7 @@
 #include <linux/freezer.h>
 #include <linux/suspend.h>
 
-#include "../workloads/famine.h"
+#include "../../bench/workloads/famine.h"
 
 #ifdef CONFIG_SUSPEND
 

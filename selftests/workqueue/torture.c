@@ -16,7 +16,7 @@
 #include <linux/workqueue.h>
 
 #include "../../kmod/compat.h"
-#include "../workloads/famine.h"
+#include "../../bench/workloads/famine.h"
 
 #define ACTORS	4
 #define ITEMS	48

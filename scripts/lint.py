@@ -20,7 +20,7 @@ IGNORED = "MACRO_WITH_FLOW_CONTROL,COMPLEX_MACRO,LINUX_VERSION_CODE"
 USER_SPACE = "PREFER_DEFINED_ATTRIBUTE_MACRO,VOLATILE,USE_NEGATIVE_ERRNO,ENOSYS,EXPORT_SYMBOL"
 # By the start of a file's name.
 IGNORED_IN = {
-    "tools/": USER_SPACE, "selftests/device/": USER_SPACE, "selftests/bench/user/": USER_SPACE,
+    "tools/": USER_SPACE, "selftests/device/": USER_SPACE, "bench/user/": USER_SPACE,
     # A SCHED_FIFO thread has no other way to let its equals run.
     "selftests/contracts/fixtures.c": "YIELD",
     # It forwards a call that only some kernels have.

@@ -15,7 +15,7 @@ import kernels
 import userland
 from kernels import Kernel
 
-SCRIPT = host.CHECKOUT / "selftests/demo/try.sh"
+SCRIPT = host.CHECKOUT / "scripts/try.sh"
 ROUNDS = 3
 REASONS = {
     "per_cpu": "it is per-CPU; if the CPU is only a hint, try UNPIN=1",

@@ -14,7 +14,7 @@ static __always_inline long both(struct kws_ctx *ctx, recursion_fn *fn, void *a,
 	return first + second;
 }
 
-#include "../../workloads/recurse.h"
+#include "../workloads/recurse.h"
 
 const struct recursions gomp_recursions = RECURSIONS;
 

@@ -14,7 +14,7 @@ import host
 import kernels
 import samples
 
-SCRIPT = host.CHECKOUT / "selftests/demo/demo.sh"
+SCRIPT = host.CHECKOUT / "scripts/demo.sh"
 # The files are copied into the guest's memory.
 MAX_BYTES = 1 << 30
 MAX_FILES = 200_000

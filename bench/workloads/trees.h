@@ -10,7 +10,7 @@
 #include <linux/string.h>
 #include <asm/byteorder.h>
 #else
-#include "../bench/user/kernel.h"
+#include "../user/kernel.h"
 #endif
 
 struct node {

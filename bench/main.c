@@ -10,7 +10,7 @@
 #include <linux/sizes.h>
 #include <linux/vmalloc.h>
 
-#include "../../kmod/compat.h"
+#include "../kmod/compat.h"
 #include "bench.h"
 
 #define REPORT_SIZE	SZ_1M

@@ -2,7 +2,7 @@
 #ifndef KWS_BENCH_PEERS_H
 #define KWS_BENCH_PEERS_H
 
-#include "../../workloads/recursions.h"
+#include "../workloads/recursions.h"
 
 extern const struct recursions gomp_recursions, tbb_recursions;
 

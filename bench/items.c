@@ -11,8 +11,8 @@
 #include <linux/vmalloc.h>
 #include <linux/workqueue.h>
 
-#include "../../kmod/compat.h"
-#include "../../kmod/wq/exports.h"
+#include "../kmod/compat.h"
+#include "../kmod/wq/exports.h"
 #include "bench.h"
 
 #define NR_ITEMS	131071

@@ -5,8 +5,8 @@
 #include <linux/hardirq.h>
 #include <linux/sched/signal.h>
 
-#include "../../kmod/compat.h"
-#include "../../kmod/wq/exports.h"
+#include "../kmod/compat.h"
+#include "../kmod/wq/exports.h"
 #include "bench.h"
 
 #define CALIBRATION	1000000

@@ -162,7 +162,7 @@ def _programs(cross: str) -> dict[str, Path]:
 
 @functools.cache
 def files(kernel: Kernel) -> dict[str, Path]:
-    extra = ["selftests/workloads", "selftests/contracts", "selftests/torture",
+    extra = ["bench/workloads", "selftests/contracts", "selftests/torture",
              "selftests/workqueue", *["kunit"] * (kernel.name == "debug")]
     return build.modules(kernel, extra, ["fuse", "loop"]) | _programs(kernel.cross) | \
         userland.references(kernel)

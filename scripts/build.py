@@ -9,7 +9,7 @@ import userland
 from kernels import Kernel
 
 SOURCES = ["Kbuild", "Makefile", "kmod", "uapi", "tools", "samples", "kunit", "selftests",
-           "packaging"]
+           "bench", "packaging"]
 SUFFIXES = (".c", ".cc", ".h", ".map", ".mk", ".sh")
 
 

@@ -24,7 +24,7 @@ TWO_NODES += ["-m", "2G", "-smp", "8,sockets=2,cores=4"]
 
 def _measure(part: str, cpus: int, machine: Sequence[str] = ()) -> Medians:
     kernel = kernels.default()
-    files = build.modules(kernel, ["selftests/workloads", "selftests/theory"])
+    files = build.modules(kernel, ["bench/workloads", "bench/theory"])
     host.say(f"measuring {part} on {cpus} CPUs")
     script = (f"insmod kws.ko\ninsmod kws_workloads.ko\ninsmod kws_theory.ko part={part}\n"
               "dmesg | grep 'kws_theory|'\n")

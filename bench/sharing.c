@@ -12,7 +12,7 @@
 #include <linux/workqueue.h>
 #include <linux/xarray.h>
 
-#include "../../kmod/compat.h"
+#include "../kmod/compat.h"
 #include "bench.h"
 
 #define MAX_JOBS	2000

@@ -3,7 +3,7 @@
 #ifndef KWS_BENCH_FORKS_H
 #define KWS_BENCH_FORKS_H
 
-#include "../workloads/recursions.h"
+#include "workloads/recursions.h"
 
 #define SORT_COUNT	500000
 

@@ -46,7 +46,7 @@ def check() -> ktap.Tally:
     tally = ktap.Tally()
     with tempfile.TemporaryDirectory(prefix="kws-") as scratch:
         test = Path(scratch, "test.litmus")
-        for file in sorted(host.CHECKOUT.glob("selftests/litmus/*.litmus")):
+        for file in sorted(host.CHECKOUT.glob("docs/litmus/*.litmus")):
             for name, text, wanted in _variants(file):
                 test.write_text(re.sub(r"//.*", "", text))
                 report = host.output([*herd7, "-conf", "linux-kernel.cfg", test], model)

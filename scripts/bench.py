@@ -21,7 +21,7 @@ from kernels import Kernel
 from samples import Figures
 
 CPUS = 2
-MODULES = ["selftests/workloads", "selftests/bench"]
+MODULES = ["bench/workloads", "bench"]
 OUT = host.CHECKOUT / "build/bench"
 USER_TOOLS = {"g++": "g++", "/usr/include/liburing.h": "liburing-dev",
               "/usr/include/sha1.h": "libmd-dev", "/usr/include/oneapi/tbb.h": "libtbb-dev"}
@@ -45,9 +45,9 @@ def script(rounds: int, only: str, more: str = "") -> str:
 
 def module_files(kernel: Kernel, names: Sequence[str]) -> dict[str, Path]:
     """For a guest that runs modules_speed.sh on those modules."""
-    tests = host.CHECKOUT / "selftests"
-    files = {"kws/wq_lib.sh": tests / "wq_lib.sh", **userland.programs({"jq": "jq"}),
-             "kws/modules_speed.sh": tests / "bench/user/modules_speed.sh",
+    files = {"kws/wq_lib.sh": host.CHECKOUT / "selftests/wq_lib.sh",
+             **userland.programs({"jq": "jq"}),
+             "kws/modules_speed.sh": host.CHECKOUT / "bench/user/modules_speed.sh",
              **userland.kernel_modules(kernel, ["brd"], "modules/disk")}
     for name in names:
         files |= CLIENTS[name](kernel)
@@ -81,7 +81,7 @@ def _output(kernel: Kernel, name: str, commands: str, cpus: int, extra: Mapping[
 
 def _programs() -> Path:
     host.need(USER_TOOLS)
-    directory = build.mirror("host") / "selftests/bench/user"
+    directory = build.mirror("host") / "bench/user"
     build.make("building the benchmarks of user space", directory, [])
     return directory
 
@@ -102,8 +102,8 @@ def _device() -> tuple[str, Figures]:
 
 def _crypt() -> tuple[str, Figures]:
     kernel = kernels.default()
-    tests = host.CHECKOUT / "selftests"
-    extra = {"kws/dm.sh": tests / "dm.sh", "kws/speed.sh": tests / "bench/user/crypt_speed.sh"}
+    extra = {"kws/dm.sh": host.CHECKOUT / "selftests/dm.sh",
+             "kws/speed.sh": host.CHECKOUT / "bench/user/crypt_speed.sh"}
     return guest.describe(kernel, CPUS), _boot(
         kernel, "crypt", "speed.sh 5\n",
         extra=extra | userland.references(kernel) | userland.storage(kernel))
@@ -126,7 +126,7 @@ def _test_workqueue() -> tuple[str, Figures]:
     module = convert.Module(kernels.newest_source() / "lib", "test_workqueue")
     builds = {f"kws/{name}/test_workqueue.ko": convert.make(kernel, module, name == "converted")[0]
               for name in ("converted", "stock")}
-    script = (host.CHECKOUT / "selftests/bench/user/test_workqueue.sh").read_text()
+    script = (host.CHECKOUT / "bench/user/test_workqueue.sh").read_text()
     return guest.describe(kernel, CPUS), _boot(kernel, "test_workqueue", script, extra=builds)
 
 

@@ -15,7 +15,7 @@ from typing import Iterator, Mapping, Optional, Sequence, Union
 
 Arg = Union[str, Path]
 
-CHECKOUT = Path(__file__).resolve().parents[2]
+CHECKOUT = Path(__file__).resolve().parents[1]
 JOBS = f"-j{len(os.sched_getaffinity(0))}"
 
 # A command, or the path of a header, and the Debian package that has it.

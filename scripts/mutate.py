@@ -17,7 +17,7 @@ from pathlib import Path
 import guest
 import host
 
-MUTANTS = host.CHECKOUT / "selftests/mutants.txt"
+MUTANTS = host.CHECKOUT / "scripts/mutants.txt"
 # A broken guest mostly waits for its time limit.
 AT_ONCE = len(os.sched_getaffinity(0)) + 1
 # A guest hangs if it takes this long, and that many times what it takes unbroken.

@@ -8,6 +8,6 @@ static __always_inline long both(struct kws_ctx *ctx, recursion_fn *fn, void *a,
 	return tbb_both(fn, a, b);
 }
 
-#include "../../workloads/recurse.h"
+#include "../workloads/recurse.h"
 
 const struct recursions tbb_recursions = RECURSIONS;
