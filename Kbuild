@@ -1,17 +1,23 @@
 # SPDX-License-Identifier: GPL-2.0
 
+ifneq ($(filter 2 3 4 5,$(VERSION))$(filter 6.0,$(VERSION).$(PATCHLEVEL)),)
+$(error kws needs Linux 6.1 or later, and this is $(KERNELRELEASE))
+endif
+
 # Before 6.10, $(src) inside a kernel's tree is relative to its top.
 kws-top := $(if $(filter /%,$(src))$(wildcard $(src)/kmod/include),$(src),$(srctree)/$(src))
-subdir-ccflags-y := -I$(kws-top)/kmod/include -I$(kws-top)/uapi
+subdir-ccflags-y := -I$(kws-top)/kmod/include -I$(kws-top)/uapi -I$(obj)/kmod
 
-# Outside a kernel's tree nobody has read Kconfig.
+# Outside a kernel's tree nobody has read Kconfig. KWS_EXTRA names tests and benchmarks to build.
 ifneq ($(KBUILD_EXTMOD),)
-obj-m := kws.o kws_ops.o kws_wq.o
+kws-subdirs := $(KWS_EXTRA)
+obj-m := kws.o kws_ops.o kws_wq.o $(kws-subdirs)
 else
+kws-subdirs := kunit/ bench/workloads/ selftests/test_modules/
 obj-$(CONFIG_KWS) += kws.o
 obj-$(CONFIG_KWS_OPS) += kws_ops.o
 obj-$(CONFIG_KWS_WQ) += kws_wq.o
-obj-$(CONFIG_KWS_KUNIT_TEST) += kunit/
+obj-$(CONFIG_KWS_KUNIT_TEST) += $(kws-subdirs)
 endif
 
 kws-y := kmod/main.o
@@ -24,10 +30,33 @@ kws-y += $(addprefix kmod/dev/, batch.o batch_fd.o client.o device.o flow.o io.o
 kws-y += $(addprefix kmod/dev/, dispatch.o quota.o suspend.o)
 kws-y += $(addprefix kmod/observe/, debugfs.o sysfs.o)
 
-kws_ops-y := $(addprefix kmod/ops/, main.o crc32c.o sha256.o verity.o xxh64.o zstd.o)
-
 kws_wq-y := $(addprefix kmod/wq/, main.o alloc.o bucket.o debugfs.o depend.o flush.o freeze.o)
 kws_wq-y += $(addprefix kmod/wq/, rescue.o runner.o submit.o table.o tray.o wait.o withdraw.o)
 
-# The guest runner names the test and benchmark modules that it wants.
-obj-m += $(KWS_EXTRA)
+# Each operation with the option that it needs, as in kmod/ops/main.c.
+kws-ops := sha256.CRYPTO_SHA256 verity.CRYPTO_SHA256 crc32c.CRC32 xxh64.XXHASH zstd.ZSTD_COMPRESS
+kws-op-option = CONFIG_$(patsubst .%,%,$(suffix $(1)))
+kws-ops-absent := $(foreach op,$(kws-ops),$(if $($(call kws-op-option,$(op))),,$(op)))
+kws_ops-y := $(patsubst %,kmod/ops/%.o,main $(basename $(filter-out $(kws-ops-absent),$(kws-ops))))
+
+PHONY += kws-report
+$(obj)/kmod/ops/main.o: | kws-report
+kws-report:
+	@$(foreach op,$(kws-ops-absent),echo "kws: the operation $(basename $(op)) is left out:" \
+		"the kernel lacks $(call kws-op-option,$(op))" >&2;) :
+
+# See kmod/probes.c. Its object is never linked, but is remade whenever a header or a flag changes.
+quiet_cmd_kws_probe = PROBE   $@
+      cmd_kws_probe = source=$(kws-top)/kmod/probes.c; \
+	for name in $$(sed -n 's/^.ifdef PROBE_//p' $$source); do \
+		have=1; \
+		$(CC) $(filter-out -Wp%,$(c_flags)) -w -fsyntax-only -DPROBE_$$name $$source \
+			2>/dev/null || have=0; \
+		echo "$(pound)define KWS_HAVE_$$name $$have"; \
+	done >$@
+
+targets += kmod/probes.o kmod/probed.h
+$(obj)/kmod/probed.h: $(obj)/kmod/probes.o
+	$(call cmd,kws_probe)
+
+$(addprefix $(obj)/,$(kws-y) $(kws_ops-y) $(kws_wq-y) $(kws-subdirs:/=)): | $(obj)/kmod/probed.h

@@ -76,7 +76,7 @@ $(GUEST_TARGETS):
 	@python3 -B scripts/main.py $@
 
 clean:
-	rm -rf build kwsctl libkws.* samples/kws_crc
+	rm -rf build kwsctl libkws.* samples/kws_crc kmod/probed.h
 	find . -name .git -prune -o -type f \( -name '*.o' -o -name '*.ko' -o -name '*.mod' \
 		-o -name '*.mod.c' -o -name '.*.cmd' -o -name '.*.o.d' -o -name modules.order \
 		-o -name Module.symvers \) -exec rm {} +

@@ -35,7 +35,7 @@ static u64 cpu_time(void)
 static u64 ipis(void)
 {
 	u64 sum = 0;
-#if defined(CONFIG_X86) && defined(CONFIG_SMP) && KWS_BEFORE(7, 0)
+#if KWS_HAVE_IRQ_RESCHED_COUNT
 	int cpu;
 
 	for_each_possible_cpu(cpu)

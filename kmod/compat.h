@@ -1,15 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Everything that differs between the supported kernels. */
+/* Everything that differs between the supported kernels. probes.c finds out which one this is. */
 #ifndef KWS_COMPAT_H
 #define KWS_COMPAT_H
 
 #include <linux/export.h>
-#include <linux/version.h>
+#include <linux/timer.h>
+#include <linux/workqueue.h>
 
-#define KWS_BEFORE(major, minor) (KERNEL_VERSION(major, minor, 0) > LINUX_VERSION_CODE)
+#include "probed.h"
 
-/* Whether sched_setattr() may wait for the cpuset lock, whose holder may be in memory reclaim. */
-#define KWS_SETATTR_MAY_SLEEP KWS_BEFORE(6, 5)
+#ifdef WORK_OFFQ_DISABLE_MASK
+#define KWS_HAVE_DISABLE_WORK 1
+#else
+#define KWS_HAVE_DISABLE_WORK 0
+#endif
+
+/* There sched_setattr() takes the cpuset lock, whose holder may be in memory reclaim. */
+#define KWS_SETATTR_MAY_SLEEP (KWS_HAVE_CPUSET_READ_LOCK && IS_ENABLED(CONFIG_CPUSETS))
 
 /* EXPORT_SYMBOL_IF_KUNIT() is missing in 6.1, and its namespace changed syntax in 6.13. */
 #if IS_ENABLED(CONFIG_KUNIT)
@@ -18,58 +25,74 @@
 #define KWS_EXPORT_FOR_KUNIT(...)
 #endif
 
-/* Before 6.14 crc32c() is a module of its own, which loads another; this one is always there. */
-#if KWS_BEFORE(6, 14)
-#define kws_crc32c __crc32c_le
-#else
+/* Where <linux/crc32.h> lacks crc32c(), that is a wrapper, and may be a module of its own. */
+#if KWS_HAVE_CRC32C
 #define kws_crc32c crc32c
+#else
+#define kws_crc32c __crc32c_le
 #endif
 
-#if KWS_BEFORE(6, 13)
+/* Older kernels keep this from modules. Newer ones count such a CPU out of HK_TYPE_DOMAIN. */
+#if KWS_HAVE_CPUSET_CPU_IS_ISOLATED
+#define kws_cpuset_isolates cpuset_cpu_is_isolated
+#else
+#define kws_cpuset_isolates(cpu) false
+#endif
+
+#if KWS_HAVE_HRTIMER_SETUP
+#define kws_hrtimer_setup(timer, fn, mode) hrtimer_setup(timer, fn, CLOCK_MONOTONIC, mode)
+#else
 #define kws_hrtimer_setup(timer, fn, mode)			\
 	do {							\
 		hrtimer_init(timer, CLOCK_MONOTONIC, mode);	\
 		(timer)->function = fn;				\
 	} while (0)
-#else
-#define kws_hrtimer_setup(timer, fn, mode) hrtimer_setup(timer, fn, CLOCK_MONOTONIC, mode)
 #endif
 
-#if KWS_BEFORE(6, 10)
-#define kws_assign_str(field, ...) __assign_str(field, __VA_ARGS__)
-#else
+#if KWS_HAVE_ASSIGN_STR_FIELD_ALONE
 #define kws_assign_str(field, ...) __assign_str(field)
+#else
+#define kws_assign_str(field, ...) __assign_str(field, __VA_ARGS__)
 #endif
 
-/* A workqueue was per-CPU unless it said otherwise. */
-#if KWS_BEFORE(6, 17)
-#define KWS_WQ_PERCPU 0
-#else
+#if !KWS_HAVE_TIMER_DELETE
+#define timer_delete del_timer
+#define timer_delete_sync del_timer_sync
+#endif
+
+/* Without the flag, a workqueue is per-CPU unless it says otherwise. */
+#if KWS_HAVE_WQ_PERCPU
 #define KWS_WQ_PERCPU WQ_PERCPU
+#else
+#define KWS_WQ_PERCPU 0
 #endif
 
-/* Before 6.9 a timer was pinned only by its own flag, and there were no queues for softirqs. */
-#if KWS_BEFORE(6, 9)
-#define kws_add_timer_global add_timer
-#define KWS_WQ_BH 0
-#else
-#define kws_add_timer_global add_timer_global
+#if KWS_HAVE_WQ_BH
 #define KWS_WQ_BH WQ_BH
+#else
+#define KWS_WQ_BH 0
 #endif
 
-/* Before 6.2 no callback was lazy. */
-#if KWS_BEFORE(6, 2)
-#define kws_call_rcu_hurry call_rcu
+/* Without the call, a timer is pinned only by its own flag. */
+#if KWS_HAVE_ADD_TIMER_GLOBAL
+#define kws_add_timer_global add_timer_global
 #else
+#define kws_add_timer_global add_timer
+#endif
+
+/* Without the call, no callback is lazy. */
+#if KWS_HAVE_CALL_RCU_HURRY
 #define kws_call_rcu_hurry call_rcu_hurry
+#else
+#define kws_call_rcu_hurry call_rcu
 #endif
 
-/* Before 6.12 a queue always had a lockdep map of its own. */
-#if KWS_BEFORE(6, 12) || !defined(CONFIG_LOCKDEP)
-#define kws_alloc_workqueue_map(...) NULL
-#else
+/* Without the call, no client can have given a map. */
+#if KWS_HAVE_WQ_LOCKDEP_MAP
 #define kws_alloc_workqueue_map(name, flags, max_active, map) \
 	alloc_workqueue_lockdep_map("%s", flags, max_active, map, name)
+#else
+#define kws_alloc_workqueue_map(...) NULL
 #endif
 
 #endif /* KWS_COMPAT_H */

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # make install and make uninstall. Packages use the parts.
 
-VERSION := $(shell sed -n 's/^PACKAGE_VERSION=//p' dkms.conf 2>/dev/null)
+VERSION = $(shell sed -n '1s/^kws (\(.*\)).*/\1/p' debian/changelog)
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 

@@ -8,6 +8,7 @@ obj-m += kws_crypt.o
 kws_crypt-y := $(addprefix crypt/, cipher.o engines.o io.o target.o)
 endif
 ccflags-y := -I$(KWS)/kmod/include -I$(KWS)/uapi
+ccflags-y += $(if $(wildcard $(srctree)/include/linux/hex.h),-DHAVE_LINUX_HEX_H)
 # Kbuild does not notice when that file changes, and would keep the old versions of kws's symbols.
 $(obj)/Module.symvers: $(KBUILD_EXTRA_SYMBOLS)
 else

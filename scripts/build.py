@@ -15,7 +15,7 @@ SUFFIXES = (".c", ".cc", ".h", ".map", ".mk", ".sh")
 
 def _is_source(path: Path) -> bool:
     return (path.name in ("Kbuild", "Makefile") or path.suffix in SUFFIXES) \
-        and not path.name.endswith(".mod.c")
+        and not path.name.endswith((".mod.c", "probed.h"))
 
 
 def mirror(name: str) -> Path:

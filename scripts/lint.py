@@ -13,9 +13,8 @@ import kernels
 
 TOOLS = {"sparse": "sparse", "shellcheck": "shellcheck", "flake8": "flake8", "mypy": "mypy",
          "perl": "perl", "git": "git", **host.TRACE_TOOLS}
-# The macros of <kws/frame.h> return from a step and resume it; that is their purpose. A module
-# outside the kernel's tree has to know its version.
-IGNORED = "MACRO_WITH_FLOW_CONTROL,COMPLEX_MACRO,LINUX_VERSION_CODE"
+# The macros of <kws/frame.h> return from a step and resume it; that is their purpose.
+IGNORED = "MACRO_WITH_FLOW_CONTROL,COMPLEX_MACRO"
 # User space has other headers, signal handlers and positive errnos.
 USER_SPACE = "PREFER_DEFINED_ATTRIBUTE_MACRO,VOLATILE,USE_NEGATIVE_ERRNO,ENOSYS,EXPORT_SYMBOL"
 # By the start of a file's name.

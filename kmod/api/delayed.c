@@ -12,6 +12,7 @@
 #include <kws/delayed.h>
 #include <linux/sched/isolation.h>
 
+#include "../compat.h"
 #include "../sched/callback.h"
 #include "work.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* kws_ops.ko: the stock operations. */
+/* kws_ops.ko: the stock operations, as far as the kernel has their algorithms. */
 
 #include <linux/module.h>
 
@@ -8,24 +8,41 @@
 /* Reads nothing and writes nothing. */
 static struct kws_op kws_nop_op = { .name = "nop" };
 
-static struct kws_op *const kws_stock_ops[] = {
-	&kws_nop_op, &kws_sha256_op, &kws_crc32c_op, &kws_xxh64_op, &kws_verity_op, &kws_zstd_op,
+/* Kbuild has the same pairs. */
+#define KWS_STOCK_OP(name, option) { IS_ENABLED(option) ? &kws_##name##_op : NULL, #name, #option }
+
+static const struct {
+	struct kws_op *op;	/* NULL if it was left out */
+	const char *name, *option;
+} kws_stock_ops[] = {
+	{ &kws_nop_op },
+	KWS_STOCK_OP(sha256, CONFIG_CRYPTO_SHA256),
+	KWS_STOCK_OP(crc32c, CONFIG_CRC32),
+	KWS_STOCK_OP(xxh64, CONFIG_XXHASH),
+	KWS_STOCK_OP(verity, CONFIG_CRYPTO_SHA256),
+	KWS_STOCK_OP(zstd, CONFIG_ZSTD_COMPRESS),
 };
 
 static void kws_ops_unwind(unsigned int registered)
 {
 	while (registered--)
-		kws_op_unregister(kws_stock_ops[registered]);
-	kws_sha256_exit();
+		if (kws_stock_ops[registered].op)
+			kws_op_unregister(kws_stock_ops[registered].op);
+	if (IS_ENABLED(CONFIG_CRYPTO_SHA256))
+		kws_sha256_exit();
 }
 
 static int __init kws_ops_init(void)
 {
-	int err = kws_sha256_init();
+	int err = IS_ENABLED(CONFIG_CRYPTO_SHA256) ? kws_sha256_init() : 0;
 	unsigned int i;
 
 	for (i = 0; !err && i < ARRAY_SIZE(kws_stock_ops); i++) {
-		err = kws_op_register(kws_stock_ops[i]);
+		if (kws_stock_ops[i].op)
+			err = kws_op_register(kws_stock_ops[i].op);
+		else
+			pr_info("kws: the operation %s is left out: the kernel lacks %s\n",
+				kws_stock_ops[i].name, kws_stock_ops[i].option);
 		if (err)
 			kws_ops_unwind(i);
 	}

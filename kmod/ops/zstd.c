@@ -26,12 +26,14 @@ static int kws_zstd_map(const struct kws_op_call *call, struct kws_op_piece *pie
 			const void *data, void *scratch)
 {
 	zstd_cctx *context = zstd_init_cctx(scratch, call->scratch_size);
+	size_t room = piece->out_len;
 
 	if (!context)
 		return -ENOMEM;
-	piece->out_len = zstd_compress_cctx(context, piece->out, piece->out_len, data, piece->len,
+	piece->out_len = zstd_compress_cctx(context, piece->out, room, data, piece->len,
 					    call->state);
-	return zstd_is_error(piece->out_len) ? -EIO : 0;
+	/* An error is a huge number. zstd_is_error() would bring in the whole decompressor. */
+	return piece->out_len > room ? -EIO : 0;
 }
 
 static int kws_zstd_fold(struct kws_op_call *call, const struct kws_op_piece *piece)

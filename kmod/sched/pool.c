@@ -3,6 +3,7 @@
 
 #include <linux/cpu.h>
 
+#include "../compat.h"
 #include "callback.h"
 #include "control.h"
 #include "pool.h"

@@ -36,12 +36,6 @@
 
 #include "../compat.h"
 
-#ifdef WORK_OFFQ_DISABLE_MASK
-#define KWS_HAVE_DISABLE_WORK	1
-#else
-#define KWS_HAVE_DISABLE_WORK	0
-#endif
-
 /*
  * The most items in a burst. It also ends at a new jiffy, or when the CPU is wanted. The rest of
  * the tray then waits behind the runners of other queues.

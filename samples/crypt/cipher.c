@@ -3,8 +3,7 @@
 
 #include <crypto/aes.h>
 #include <linux/scatterlist.h>
-#include <linux/version.h>
-#if KERNEL_VERSION(6, 4, 0) <= LINUX_VERSION_CODE
+#ifdef HAVE_LINUX_HEX_H
 #include <linux/hex.h>
 #endif
 

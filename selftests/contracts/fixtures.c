@@ -7,6 +7,7 @@
 #include <linux/timer.h>
 #include <linux/umh.h>
 
+#include "../../kmod/compat.h"
 #include "contracts.h"
 
 static void probe_run(struct kws_work *work)

@@ -2,7 +2,7 @@
 # The deque's source includes these kernel headers. kernel.h stands in for all of them.
 
 STUBS := $(addprefix stubs/linux/, atomic.h cache.h export.h log2.h rcupdate.h slab.h topology.h \
-	types.h version.h)
+	timer.h types.h workqueue.h) stubs/probed.h
 DEQUE := ../../kmod/sched/deque.c ../../kmod/sched/deque.h ../../kmod/include/kws/deque.h
 
 explore: explore.c kernel.h $(DEQUE) $(STUBS)

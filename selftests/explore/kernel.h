@@ -8,10 +8,6 @@
 #include <stddef.h>
 #include <sys/cdefs.h>
 
-/* Nothing in the deque depends on these. */
-#define KERNEL_VERSION(...)	0
-#define LINUX_VERSION_CODE	0
-
 struct rcu_head {
 	void *unused;
 };

@@ -13,6 +13,7 @@
 #include <linux/sched/signal.h>
 #include <linux/siphash.h>
 
+#include "../../kmod/compat.h"
 #include "../../bench/workloads/famine.h"
 #include "torture.h"
 

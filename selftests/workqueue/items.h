@@ -92,7 +92,7 @@ static void delay_and_cancel_from_every_context(void)
 	in_every_context(delayed_calls);
 }
 
-#ifdef WORK_OFFQ_DISABLE_MASK
+#if KWS_HAVE_DISABLE_WORK
 
 static void disabling_calls(void *arg)
 {
@@ -153,7 +153,7 @@ static void disable_sync_waits_and_stays(void)
 	destroy_workqueue(wq);
 }
 
-#endif /* WORK_OFFQ_DISABLE_MASK */
+#endif /* KWS_HAVE_DISABLE_WORK */
 
 static void delay_is_kept(void)
 {
@@ -262,7 +262,7 @@ static void cancel_sync_waits_for_its_own_run_alone(void)
 	CHECK(!queue_work(wq, WORK(item)) && !queue_work(system_long_wq, WORK(item)));
 	CHECK(!queue_delayed_work(wq, &item->dwork, 1));
 	CHECK(!cancel_work(WORK(item)));
-	CHECK_EQ(mod_delayed_work(wq, &item->dwork, 0), KWS_BEFORE(6, 10));
+	CHECK_EQ(mod_delayed_work(wq, &item->dwork, 0), !KWS_HAVE_DISABLE_WORK);
 	let_through(item, 1);
 	CHECK(thread_join(first));
 	CHECK(!thread_join(second));

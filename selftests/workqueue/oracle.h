@@ -15,7 +15,7 @@
 const struct contract __PASTE(BUILD, _contracts)[] = {
 	ORACLE(queue_and_cancel_from_every_context),
 	ORACLE(delay_and_cancel_from_every_context),
-#ifdef WORK_OFFQ_DISABLE_MASK
+#if KWS_HAVE_DISABLE_WORK
 	ORACLE(disable_and_enable_from_every_context),
 	ORACLE(disable_sync_waits_and_stays),
 #endif

@@ -212,7 +212,7 @@ static void wait_for_shared_item(void)
 	} else if (what == 1) {
 		note(cancel_delayed_work_sync(&item->dwork), &item->cancelled, CANCELLED);
 	} else {
-#ifdef WORK_OFFQ_DISABLE_MASK
+#if KWS_HAVE_DISABLE_WORK
 		note(roll(2) ? disable_delayed_work_sync(&item->dwork) :
 			       disable_delayed_work(&item->dwork), &item->cancelled, CANCELLED);
 		enable_delayed_work(&item->dwork);
