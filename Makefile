@@ -5,9 +5,11 @@
 #   make deb                Debian packages, in build/deb/
 #   make demo [DIR=<dir>]   boot a guest, race dm-crypt and workqueue, hash a directory
 #   make try MODULE=<path>  what kws makes of a module; RUN=<script> times it, UNPIN=1
+#   make run MODULE=<dir>   build a client of kws, and load it in a guest
 #   make census             which of the kernel's own modules build with the drop-in
 #   make test [ONLY=<name>] the tests, in guests; REPEAT=<n> boots each guest n times
-#   make test-all           the same on more kernels
+#   make test-all           the same on more kernels, and builds for many more
+#   make kselftest KSRC=<kernel source>   the tests for another machine, in build/kselftest/
 #   make torture [MINUTES=] random calls with a ledger, at 2, 4 and 8 CPUs together
 #   make fuzz [MINUTES=]    random ioctls on the debug kernel
 #   make coverage           which lines of kmod/ the tests reach
@@ -31,9 +33,9 @@ TOOL_FLAGS += $(if $(TRACEFS_LIBS),-DHAVE_LIBTRACEFS \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags libtracefs)))
 
 GUEST_TARGETS := demo test test-all torture fuzz coverage bench theory lint mutate deb reference \
-	try census
+	try run census
 
-.PHONY: all modules bench-modules tools clean $(GUEST_TARGETS)
+.PHONY: all modules bench-modules kselftest tools clean $(GUEST_TARGETS)
 
 all: modules tools
 
@@ -47,6 +49,15 @@ modules:
 
 bench-modules: export KWS_EXTRA := bench/workloads/ bench/
 bench-modules: modules
+
+# What the kernel's own "make install" of its selftests gives, with kws as the only collection.
+kselftest: INSTALL_PATH ?= build/kselftest
+kselftest: SUITE = $(MAKE) -C selftests KSRC="$(abspath $(KSRC))" KDIR="$(abspath $(HEADERS))"
+kselftest:
+	$(if $(KSRC),,$(error Name the source of Linux 6.12 or later with KSRC=))
+	+$(SUITE) install INSTALL_PATH="$(abspath $(INSTALL_PATH))/kws"
+	+$(SUITE) -s --no-print-directory emit_tests COLLECTION=kws >"$(INSTALL_PATH)/kselftest-list.txt"
+	cp -r $(addprefix "$(KSRC)"/tools/testing/selftests/,run_kselftest.sh kselftest) "$(INSTALL_PATH)"
 
 tools/%.o: tools/%.c $(wildcard tools/*/*.h) uapi/linux/kws.h
 	$(CC) $(TOOL_FLAGS) $(CPPFLAGS) $(CFLAGS) -fPIC -c -o $@ $<
@@ -67,8 +78,8 @@ include packaging/install.mk
 
 # A path reaches the runner as it was typed, dollar signs included.
 unexport DIR MODULE RUN
-try: export KWS_TRY_MODULE := $(value MODULE)
-try: export KWS_TRY_RUN := $(value RUN)
+try run: export KWS_TRY_MODULE := $(value MODULE)
+try run: export KWS_TRY_RUN := $(value RUN)
 demo: export KWS_DEMO_DIR := $(value DIR)
 
 $(GUEST_TARGETS):

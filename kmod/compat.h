@@ -3,7 +3,8 @@
 #ifndef KWS_COMPAT_H
 #define KWS_COMPAT_H
 
-#include <linux/export.h>
+#include <linux/cpuset.h>
+#include <linux/sched/isolation.h>
 #include <linux/timer.h>
 #include <linux/workqueue.h>
 
@@ -18,13 +19,6 @@
 /* There sched_setattr() takes the cpuset lock, whose holder may be in memory reclaim. */
 #define KWS_SETATTR_MAY_SLEEP (KWS_HAVE_CPUSET_READ_LOCK && IS_ENABLED(CONFIG_CPUSETS))
 
-/* EXPORT_SYMBOL_IF_KUNIT() is missing in 6.1, and its namespace changed syntax in 6.13. */
-#if IS_ENABLED(CONFIG_KUNIT)
-#define KWS_EXPORT_FOR_KUNIT(symbol) EXPORT_SYMBOL_GPL(symbol)
-#else
-#define KWS_EXPORT_FOR_KUNIT(...)
-#endif
-
 /* Where <linux/crc32.h> lacks crc32c(), that is a wrapper, and may be a module of its own. */
 #if KWS_HAVE_CRC32C
 #define kws_crc32c crc32c
@@ -32,12 +26,23 @@
 #define kws_crc32c __crc32c_le
 #endif
 
-/* Older kernels keep this from modules. Newer ones count such a CPU out of HK_TYPE_DOMAIN. */
+/*
+ * By the kernel's command line, or by a cpuset partition. Kernels without cpuset_cpu_is_isolated()
+ * either keep partitions from modules, or are newer and replace HK_TYPE_DOMAIN's mask under RCU.
+ * Any context.
+ */
+static inline bool kws_cpu_isolated(int cpu)
+{
+	bool isolated;
+
+	rcu_read_lock();
+	isolated = !housekeeping_cpu(cpu, HK_TYPE_DOMAIN) || !housekeeping_cpu(cpu, HK_TYPE_WQ);
+	rcu_read_unlock();
 #if KWS_HAVE_CPUSET_CPU_IS_ISOLATED
-#define kws_cpuset_isolates cpuset_cpu_is_isolated
-#else
-#define kws_cpuset_isolates(cpu) false
+	isolated |= cpuset_cpu_is_isolated(cpu);
 #endif
+	return isolated;
+}
 
 #if KWS_HAVE_HRTIMER_SETUP
 #define kws_hrtimer_setup(timer, fn, mode) hrtimer_setup(timer, fn, CLOCK_MONOTONIC, mode)

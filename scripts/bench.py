@@ -45,8 +45,9 @@ def script(rounds: int, only: str, more: str = "") -> str:
 
 def module_files(kernel: Kernel, names: Sequence[str]) -> dict[str, Path]:
     """For a guest that runs modules_speed.sh on those modules."""
-    files = {"kws/wq_lib.sh": host.CHECKOUT / "selftests/wq_lib.sh",
-             **userland.programs({"jq": "jq"}),
+    files = {**{f"kws/{name}": host.CHECKOUT / "selftests" / name
+                for name in ("lib.sh", "wq_lib.sh")},
+             "kws/ktap_helpers.sh": kernels.ktap_helpers(), **userland.programs({"jq": "jq"}),
              "kws/modules_speed.sh": host.CHECKOUT / "bench/user/modules_speed.sh",
              **userland.kernel_modules(kernel, ["brd"], "modules/disk")}
     for name in names:

@@ -10,12 +10,13 @@ from kernels import Kernel
 
 SOURCES = ["Kbuild", "Makefile", "kmod", "uapi", "tools", "samples", "kunit", "selftests",
            "bench", "packaging"]
+NAMES = ("Kbuild", "Makefile", "config", "settings")
 SUFFIXES = (".c", ".cc", ".h", ".map", ".mk", ".sh")
+GENERATED = (".mod.c", "probed.h", "ktap_helpers.sh")
 
 
 def _is_source(path: Path) -> bool:
-    return (path.name in ("Kbuild", "Makefile") or path.suffix in SUFFIXES) \
-        and not path.name.endswith((".mod.c", "probed.h"))
+    return (path.name in NAMES or path.suffix in SUFFIXES) and not path.name.endswith(GENERATED)
 
 
 def mirror(name: str) -> Path:
@@ -43,12 +44,15 @@ def flags(kernel: Kernel) -> list[str]:
     return [f"ARCH={kernel.arch}", *kernel.flags, *cross * bool(kernel.cross)]
 
 
-def modules(kernel: Kernel, extra: Sequence[str] = (),
-            borrowed: Sequence[str] = ()) -> dict[str, Path]:
-    """Build kws, the modules in the extra directories and the samples, as files for a guest.
+def borrowed(kernel: Kernel, more: Sequence[str] = ()) -> dict[str, Path]:
+    """The kernel's own modules that a guest loads at boot: what kws_ops.ko needs, and more."""
+    ops = host.CHECKOUT / "build" / kernel.name / "kws_ops.ko"
+    needed = host.output(["modinfo", "--field=depends", ops]).strip().split(",")
+    return userland.kernel_modules(kernel, [name for name in [*needed, *more] if name != "kws"])
 
-    The guest loads what kws_ops.ko needs of the kernel's own modules, and the borrowed ones.
-    """
+
+def modules(kernel: Kernel, extra: Sequence[str] = ()) -> dict[str, Path]:
+    """Build kws, the modules in the extra directories and the samples, as files for a guest."""
     tree = mirror(kernel.name)
     common = [f"KDIR={kernel.headers}", "KCFLAGS=-Werror", *flags(kernel)]
     make(f"building kws for Linux {kernel.release}", tree,
@@ -57,6 +61,4 @@ def modules(kernel: Kernel, extra: Sequence[str] = (),
     built = [tree / "kwsctl", tree / "samples/kws_crc", *tree.glob("*.ko")]
     for name in ["samples", *extra]:
         built += (tree / name).glob("*.ko")
-    needed = host.output(["modinfo", "--field=depends", tree / "kws_ops.ko"]).strip().split(",")
-    return {f"kws/{path.name}": path for path in built} | userland.kernel_modules(
-        kernel, [name for name in [*needed, *borrowed] if name != "kws"])
+    return {f"kws/{path.name}": path for path in built} | borrowed(kernel)

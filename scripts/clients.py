@@ -40,8 +40,13 @@ def _cryptsetup(test: str, kernel: Kernel) -> dict[str, Path]:
             **userland.kernel_modules(kernel, ["loop"], "modules/cryptsetup")}
 
 
+def _ram_disk(kernel: Kernel) -> dict[str, Path]:
+    """For a test that loads it again in another size."""
+    return {"kws/stock/brd.ko": [*userland.kernel_modules(kernel, ["brd"]).values()][-1]}
+
+
 def dm_crypt(kernel: Kernel) -> dict[str, Path]:
-    return userland.programs(userland.STORAGE) | convert.files(
+    return userland.programs(userland.STORAGE) | _ram_disk(kernel) | convert.files(
         kernel, convert.in_source("drivers/md/dm-crypt"), [*CIPHERS, *DISK_MODULES])
 
 
@@ -84,13 +89,15 @@ def loop(kernel: Kernel) -> dict[str, Path]:
 
 
 def btrfs(kernel: Kernel) -> dict[str, Path]:
-    return userland.programs(userland.STORAGE | STRESS | BTRFS) | _libgcc() | convert.files(
+    programs = userland.programs(userland.STORAGE | STRESS | BTRFS) | _libgcc()
+    return programs | _ram_disk(kernel) | convert.files(
         kernel, convert.in_source("fs/btrfs"), ["brd", "crc32c_generic"])
 
 
 def wireguard(kernel: Kernel) -> dict[str, Path]:
     module = convert.in_source("drivers/net/wireguard", unpin=True)
     programs = userland.programs(NETWORK)
+    programs["ref/iptables"] = programs["ref/iptables-legacy"]
     xtables = next(Path("/usr/lib").glob("*/xtables"))
     return {"kws/netns.sh": kernels.source() / "tools/testing/selftests/wireguard/netns.sh",
             str(xtables.relative_to("/")): xtables, **programs, **_libgcc(),

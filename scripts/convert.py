@@ -30,6 +30,8 @@ class Module:
     unpin: bool = False
     # Converts it to kws's own calls, in place of the drop-in's line.
     patch: Optional[Path] = None
+    # Its source has those calls already.
+    client: bool = False
 
 
 class BuildFailure(host.Failure):
@@ -87,7 +89,7 @@ def _kbuild(kernel: Kernel, module: Module, converted: bool) -> str:
     if converted:
         lines += ["KWS_WQ_UNPIN := 1"] * module.unpin
         lines.append(f"include {_prefix(kernel)}/share/kws/"
-                     f"{'client' if module.patch else 'workqueue'}.mk")
+                     f"{'client' if module.patch or module.client else 'workqueue'}.mk")
     return "\n".join(lines) + "\n"
 
 
@@ -129,7 +131,7 @@ def make(kernel: Kernel, module: Module, converted: bool, flags: Sequence[str] =
     (copy / "Kbuild").write_text(kbuild, errors="surrogateescape")
     try:
         host.step(f"building {module.name or module.directory.name}, "
-                  f"{'converted' if converted else 'stock'}",
+                  f"{'with kws' if converted else 'stock'}",
                   ["make", host.JOBS, "-C", kernel.headers, f"M={copy}", *build.flags(kernel),
                    *flags, "modules"], copy / "make.log")
         made = sorted(copy.rglob("*.ko"))

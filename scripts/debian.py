@@ -71,6 +71,10 @@ class Archive:
         return next((package for package in candidates
                      if self._field(package, "Version").startswith(f"{series}.")), None)
 
+    def search(self, pattern: str) -> list[str]:
+        listing = host.output(self._apt("apt-cache", "search", "--names-only", pattern))
+        return [line.split()[0] for line in listing.splitlines()]
+
     def dependencies(self, package: str, pattern: str) -> list[str]:
         """The direct dependencies whose names match."""
         names = [entry.split()[0] for entry in self._field(package, "Depends").split(",") if entry]

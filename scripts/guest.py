@@ -25,6 +25,9 @@ from kernels import Kernel
 
 INIT = Path(__file__).parent / "init.sh"
 
+# A line of output that starts with this is not echoed.
+QUIET = "~"
+
 # Ends every guest, in whichever thread. A signal handler sets it, and so can take no lock.
 stopping = False
 
@@ -92,11 +95,12 @@ def _one_cpu_first(options: Sequence[str], cpus: int) -> list[str]:
             f"KWS_CPUS={online}"]
 
 
-def _clock_rate() -> list[str]:
+def clock_options() -> list[str]:
     """A guest's time stamp counter is an x86 host's, which does two BogoMIPS for each MHz. On a
     busy host the guest's own measurement can be wrong tenfold, and so can every time-out in it."""
     rate = re.search(r"^bogomips\s*: (.+)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    return [f"tsc_early_khz={round(float(rate[1]) * 500)}"] if rate else []
+    return ["no_timer_check", "tsc=reliable",
+            *([f"tsc_early_khz={round(float(rate[1]) * 500)}"] if rate else [])]
 
 
 def _qemu(kernel: Kernel, initramfs: Path, cpus: int, megabytes: int, ports: list[int],
@@ -109,7 +113,7 @@ def _qemu(kernel: Kernel, initramfs: Path, cpus: int, megabytes: int, ports: lis
         machine = ["qemu-system-x86_64", "-device", "isa-serial,chardev=output,index=1",
                    *(["-accel", "kvm", "-cpu", "host"] if accelerator() == "kvm" else
                      ["-accel", "tcg,thread=multi", "-cpu", "max"])]
-        options = ["console=ttyS0", "no_timer_check", "tsc=reliable", *_clock_rate(), *options]
+        options = ["console=ttyS0", *clock_options(), *options]
         if not kernel.built_here and accelerator() != "kvm":
             options = _one_cpu_first(options, cpus)
     return [*machine, "-nodefaults", "-display", "none", "-nic", "none", "-no-reboot",
@@ -137,7 +141,7 @@ def _watch(process: "subprocess.Popen[bytes]", output: Path, seconds: int, token
             lines = output.read_text(errors="replace").split("\n")[:-1]
             if echo:
                 for line in lines[shown:]:
-                    if line != token:
+                    if line != token and not line.startswith(QUIET):
                         print(line, flush=True)
                         reported = time.monotonic()
                 shown = len(lines)

@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
-"""kws dropped into a kernel's tree and built in, under kunit.py."""
+"""kws dropped into a kernel's tree and built in, with its KUnit suites under kunit.py."""
 
 import shutil
 import sys
 
+import guest
 import host
+import kernel_log
 import kernels
 import ktap
 
@@ -28,5 +30,16 @@ def check() -> ktap.Tally:
             shutil.copy(host.CHECKOUT / name, tree / "drivers/kws" / name)
         host.step("building kws into a kernel, and running kunit.py",
                   [sys.executable, "-B", "tools/testing/kunit/kunit.py", "run",
-                   "--kunitconfig=drivers/kws/kunit", "--timeout=300"], tree / "kunit.log", tree)
-        return ktap.count((tree / ".kunit/test.log").read_text())
+                   "--kunitconfig=drivers/kws/kunit", "--arch=x86_64", "--kconfig_add=CONFIG_SMP=y",
+                   "--qemu_args=-smp 2", "--timeout=900",
+                   *(f"--kernel_args={word}" for word in guest.clock_options())],
+                  tree / "kunit.log", tree)
+        log = (tree / ".kunit/test.log").read_text()
+        config = (tree / ".kunit/.config").read_text()
+    tally = ktap.count(log)
+    # contracts.sh has those cases. Any other skip means that the machine is not as it should be.
+    failures = [line for line in tally.skips if "SKIP contracts.sh runs it" not in line]
+    failures += [line for line in log.splitlines() if kernel_log.ALARMING.search(line)]
+    if "CONFIG_PREEMPT_NOTIFIERS=y" not in config:
+        failures.append("Kconfig has not selected PREEMPT_NOTIFIERS")
+    return ktap.Tally(tally.passed, tally.failures + failures)

@@ -4,7 +4,7 @@
 # A guest's first process: runs /script, and prints the success token if nothing went wrong.
 
 /bin/busybox --install -s /bin
-export PATH=/kws:/bin
+export PATH=/kws:/ref:/bin
 mkdir -p /dev /proc /sys /tmp /kws
 mount -t devtmpfs dev /dev
 mount -t proc proc /proc
@@ -12,13 +12,14 @@ mount -t sysfs sys /sys
 mount -t debugfs debug /sys/kernel/debug
 [ ! -d /sys/kernel/tracing ] || mount -t tracefs trace /sys/kernel/tracing || true
 mount -t tmpfs tmp /tmp
+ln -s /proc/self/fd /dev/fd && ln -s fd/1 /dev/stdout
 mkdir /dev/pts && mount -t devpts pts /dev/pts
 
 # The first load of kws patches the scheduler for good, and QEMU 7.2 can leave another CPU with the
 # patch's breakpoint. So it comes before the other CPUs do.
-if [ -n "${KWS_CPUS:-}" ] && [ -e /kws/kws.ko ]; then
-	insmod /kws/kws.ko && rmmod kws
-fi
+for module in /kws/kws.ko /opt/kselftest/kws/test_modules/kws.ko; do
+	[ -z "${KWS_CPUS:-}" ] || [ ! -e $module ] || { insmod $module && rmmod kws; }
+done
 for cpu in $(seq $((${KWS_CPUS:-1} - 1))); do
 	echo 1 >"/sys/devices/system/cpu/cpu$cpu/online"
 done
@@ -31,12 +32,6 @@ done
 # A simulated suspend spins for this long.
 delay=/sys/module/suspend/parameters/pm_test_delay
 [ ! -e $delay ] || echo 1 >$delay
-
-# Tests may make any allocation fail, and that is no news.
-if [ -d /sys/kernel/debug/failslab ]; then
-	echo N >/sys/kernel/debug/failslab/ignore-gfp-wait
-	echo 0 >/sys/kernel/debug/failslab/verbose
-fi
 
 # The data race detector starts switched off. The kernel's own race for a file's times is no news.
 if [ -e /sys/kernel/debug/kcsan ]; then

@@ -19,7 +19,7 @@ HARMLESS = re.compile(
     r"loading out-of-tree module taints kernel|module verification failed"
     r"|hrtimer: interrupt took|sched: (RT throttling activated|DL replenish lagged)"
     r"|clocksource: Long readout interval|Unstable clock detected|reboot: "
-    r"|kws-test: (start|note)")
+    r"|kws-test: (start|note)|kselftest: Running tests in")
 # These count wherever they appear, even during the boot.
 ALARMING = re.compile(r"WARNING:|BUG:|Oops|Kernel panic|UBSAN:")
 # On PREEMPT_RT an urgent message cuts another short, which is then printed again.

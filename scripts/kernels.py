@@ -116,10 +116,14 @@ def source() -> Path:
             and not debian.Archive().find([f"linux-source-{SERIES}"], SERIES):
         raise host.Failure(f"apt offers no linux-source-{SERIES} here; unpack the source of "
                            f"Linux {SERIES} and name it with KSRC=<directory>")
-    return _debian_source(SERIES)
+    return debian_source(SERIES)
 
 
-def _debian_source(series: str, suite: str = "") -> Path:
+def ktap_helpers() -> Path:
+    return source() / "tools/testing/selftests/kselftest/ktap_helpers.sh"
+
+
+def debian_source(series: str, suite: str = "") -> Path:
     root = host.cache() / f"source-{series}"
     package = f"linux-source-{series}"
     with host.locked(root.name):
@@ -167,7 +171,7 @@ def kcsan() -> Kernel:
 
 
 def newest_source() -> Path:
-    return _debian_source("7.3", "trixie-backports")
+    return debian_source("7.3", "trixie-backports")
 
 
 def uml() -> Kernel:

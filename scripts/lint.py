@@ -21,7 +21,7 @@ USER_SPACE = "PREFER_DEFINED_ATTRIBUTE_MACRO,VOLATILE,USE_NEGATIVE_ERRNO,ENOSYS,
 IGNORED_IN = {
     "tools/": USER_SPACE, "selftests/device/": USER_SPACE, "bench/user/": USER_SPACE,
     # A SCHED_FIFO thread has no other way to let its equals run.
-    "selftests/contracts/fixtures.c": "YIELD",
+    "selftests/test_modules/contracts/fixtures.c": "YIELD",
     # It forwards a call that only some kernels have.
     "kmod/wq/depend.c": "WEAK_DECLARATION",
 }

@@ -22,9 +22,9 @@ import trial
 
 COMMANDS = {"demo": demo.main, "test": suite.main, "bench": bench.main, "lint": lint.main,
             "mutate": mutate.main, "theory": theory.main, "test-all": suite.main_all,
-            "torture": suite.main_torture, "fuzz": suite.main_fuzz, "coverage": coverage.main,
-            "deb": package.main, "reference": manual.main, "try": trial.main,
-            "census": census.main}
+            "torture": suite.main_torture, "fuzz": coverage.main_fuzz,
+            "coverage": coverage.main, "deb": package.main, "reference": manual.main,
+            "try": trial.main, "run": trial.main_run, "census": census.main}
 
 
 def _stop(number: int, _frame: object) -> None:

@@ -2,11 +2,15 @@
 """make deb, and installing kws into scratch roots as a user would."""
 
 import os
+import re
 import shutil
+import subprocess
 import tempfile
 from pathlib import Path
+from typing import Sequence
 
 import host
+import release
 from kernels import Kernel
 
 DEB_TOOLS = {"dpkg-buildpackage": "dpkg-dev", "dh": "debhelper", "dh_dkms": "dh-dkms",
@@ -59,12 +63,26 @@ def _dkms_install(kernel: Kernel, root: Path) -> None:
     state = root / "var/lib/dkms"
     for directory in (state, root / "lib/modules" / kernel.release):
         directory.mkdir(parents=True)
-    dkms: list[host.Arg] = ["dkms", "--dkmstree", state, "--sourcetree", root / "usr/src",
-                            "--installtree", root / "lib/modules", "--no-depmod",
-                            "--kernelsourcedir", kernel.headers, "-k", kernel.release]
-    source = next(root.glob("usr/src/kws-*"))
-    host.step("DKMS", [*["fakeroot"] * bool(os.geteuid()), *dkms, "install",
-                       source.name.replace("-", "/")], root.with_suffix(".log"))
+    dkms: list[host.Arg] = [*["fakeroot"] * bool(os.geteuid()), "dkms", "--dkmstree", state,
+                            "--sourcetree", root / "usr/src", "--installtree", root / "lib/modules",
+                            "--no-depmod", "--kernelsourcedir", kernel.headers]
+    module = next(root.glob("usr/src/kws-*")).name.replace("-", "/")
+    host.step("DKMS", [*dkms, "-k", kernel.release, "install", module], root.with_suffix(".log"))
+    old = subprocess.run([*dkms, "-k", "5.15.0", "build", module], env=host.environment(),
+                         text=True, capture_output=True)
+    if not old.returncode or "kws needs Linux 6.1 or later" not in old.stderr:
+        raise host.Failure(f"DKMS does not refuse Linux 5.15 with the cause:\n{old.stderr}")
+
+
+def _check_versions(clone: Path, packages: Sequence[Path]) -> None:
+    """A checkout and the packages give the same version, and it upgrades the last release's."""
+    versions = {host.output(["dpkg-deb", "--field", file, "Version"]).strip() for file in packages}
+    versions.add(host.output(["bash", "-c", '. "$0" && echo -n "$PACKAGE_VERSION"',
+                              clone / "dkms.conf"]))
+    if len(versions) > 1:
+        raise host.Failure(f"there are several versions: {versions}")
+    changelog = host.output(["git", "show", f"{release.COMMIT}:debian/changelog"], host.CHECKOUT)
+    host.output(["dpkg", "--compare-versions", *versions, "gt", re.split("[()]", changelog)[1]])
 
 
 def _build_clients(kernel: Kernel, root: Path, prefix: Path) -> None:
@@ -93,7 +111,7 @@ def _build_clients(kernel: Kernel, root: Path, prefix: Path) -> None:
         raise host.Failure(f"bash completes kwsctl sum --ig to {offered!r}")
 
 
-def installations(kernel: Kernel) -> Path:
+def _installations(kernel: Kernel) -> Path:
     """Roots called make and deb, with clients that were built once the clone was gone."""
     host.need(DEB_TOOLS | TEST_TOOLS)
     roots = host.CHECKOUT / "build/installed"
@@ -102,6 +120,7 @@ def installations(kernel: Kernel) -> Path:
         clone = _clone(Path(scratch))
         _make_install(kernel, clone, Path(scratch, "make"))
         packages = _build_packages(clone)
+        _check_versions(clone, packages)
         shutil.rmtree(clone)
         host.say("lintian")
         host.output(["lintian", "--fail-on", "error,warning", *packages])
@@ -113,3 +132,9 @@ def installations(kernel: Kernel) -> Path:
             shutil.copytree(Path(scratch, name), roots / name, symlinks=True,
                             ignore=shutil.ignore_patterns("var", "*.o"))
     return roots
+
+
+def files(kernel: Kernel) -> dict[str, Path]:
+    """For a guest that tries them."""
+    return {"installed": _installations(kernel),
+            "kws/installed.sh": host.CHECKOUT / "scripts/installed.sh"}

@@ -21,11 +21,15 @@ import guest
 import host
 import in_tree
 import kernels
+import kselftest
 import ktap
 import litmus
+import machine
 import manual
+import matrix
 import package
 import release
+import tutorial
 import userland
 from kernels import Kernel
 
@@ -35,22 +39,21 @@ MARK = "#### "
 @dataclasses.dataclass(frozen=True)
 class Boot:
     name: str
-    # Commands that print KTAP. Each loads and unloads the modules that it needs.
+    # Kselftests, with their arguments.
     programs: Sequence[str]
     cpus: int = 2
     options: Sequence[str] = ()
     warns: bool = False
     extra_seconds: int = 0
     echo: bool = False
+    # The programs are other scripts that print KTAP, and expect all files in /kws.
+    loose: bool = False
     # More files for the guest.
     extra: Callable[[Kernel], dict[str, Path]] = lambda kernel: {}
 
 
 # A kernel's name, how to get it, and its boots.
 Plan = Sequence[tuple[str, Callable[[], Kernel], Sequence[Boot]]]
-
-# Rings that grow all the time, and no watchdog to paper over a lost wake-up.
-BARE = "contracts.sh bare ring_slots=2 watchdog_ms=3600000"
 
 
 def _device(*names: str) -> list[str]:
@@ -64,20 +67,24 @@ COMMON = [
     Boot("contracts", ["contracts.sh quiet"]),
     Boot("tools", ["kwsctl.sh", "ops.sh", OBSERVE]),
     Boot("device", _device("ioctl_test", "item_test", "batch_test", "split_test", "stall_test",
-                           "user_test", "fuzz_test 8")),
-    Boot("system", ["contracts.sh late watchdog_ms=3600000", "contracts.sh hotplug",
+                           "retry_test", "user_test", "cgroup_test", "fuzz_test 8")),
+    Boot("system", ["contracts.sh late", "contracts.sh hotplug",
                     "contracts.sh freezer", *_device("freezer_test")],
          cpus=4, options=["maxcpus=2"]),
-    Boot("torture", ["torture.sh 15"], cpus=4),
+    Boot("torture", ["torture.sh 15 ledger_balances"], cpus=4),
     Boot("misuse", ["contracts.sh misuse"], warns=True),
     Boot("wq", ["contracts.sh wq-quiet"]),
     Boot("wq-system", ["contracts.sh wq-hotplug", "contracts.sh wq-freezer"], cpus=4),
     Boot("wq-misuse", ["contracts.sh wq-misuse"], warns=True),
-    Boot("wq-torture", ["torture.sh 15 wq"], cpus=4),
+    Boot("wq-torture", ["torture.sh 15 drop_in_ledger_balances"], cpus=4),
 ]
+# Linux 6.1 keeps its cpuset partitions from modules.
+CPUSET = Boot("cpuset", ["cpuset.sh"])
 # Slow on the debug kernel, where only make test-all runs them.
-LONG = [Boot("reload", ["reload.sh 200"]), Boot("bare", [BARE], cpus=4)]
+BARE = Boot("bare", ["contracts.sh bare"], cpus=4)
+LONG = [Boot("reload", ["reload.sh 200"]), BARE]
 DEBUG = [
+    CPUSET,
     Boot("kunit", ["kunit.sh"], cpus=4, options=["kunit.enable=1"]),
     Boot("reclaim", ["contracts.sh reclaim", "reload.sh 10"]),
     *(Boot(f"lockdep{n}", [f"contracts.sh lockdep{n}"], warns=True) for n in range(1, 6)),
@@ -87,13 +94,14 @@ DEBUG = [
 CRYPT = Boot("crypt", ["crypt.sh"], options=["mem=640M"], extra=userland.storage)
 STOCK = [
     CRYPT,
+    CPUSET,
     Boot("trace", ["observe.sh trace_agrees_with_the_counters trace_cmd_records"],
          extra=lambda kernel: userland.programs({"trace-cmd": "trace-cmd"})),
     Boot("large", ["large.sh file_past_4_gib verity_tree_of_three_levels", "contracts.sh large"]),
     Boot("compat", _device("ioctl_test32", "item_test32")),
     Boot("released", ["reload.sh 10", "observe.sh sysfs_changes_a_pool pool_names_stay_text "
                       "top_shows_load_and_depth"],
-         extra=release.files),
+         loose=True, extra=release.files),
     Boot("isolated", ["contracts.sh isolated"], cpus=4, options=["isolcpus=2", "nohz_full=3"]),
 ]
 # The kernel's own modules on kws. They are built from the source of one series.
@@ -128,67 +136,56 @@ RARE = [
          extra=clients.split_verity_and_cryptsetup),
     Boot("wq-cryptsetup", ["wq_crypt.sh cryptsetup_mode_test_passes"],
          extra=clients.dm_crypt_and_cryptsetup),
-    Boot("released-rest", ["kwsctl.sh", "ops.sh", "crypt.sh"], options=CRYPT.options,
+    Boot("released-rest", ["kwsctl.sh", "ops.sh", "crypt.sh"], options=CRYPT.options, loose=True,
          extra=lambda kernel: userland.storage(kernel) | release.files(kernel)),
-    Boot("install", ["install.sh"],
-         extra=lambda kernel: {"installed": package.installations(kernel)}),
+    Boot("install", ["installed.sh"], loose=True, extra=package.files),
     Boot("huge", ["large.sh verity_tree_of_four_levels hundred_thousand_files"],
          extra_seconds=900),
     Boot("tracers", ["observe.sh perf_records bpftrace_counts"],
          extra=lambda kernel: userland.programs(userland.TRACERS)),
 ]
 
-COMPAT_TOOLS = {"i686-linux-gnu-gcc": "gcc-i686-linux-gnu",
-                "/usr/i686-linux-gnu/include/stdio.h": "libc6-dev-i386-cross"}
-
-
-def _harness() -> Path:
-    return kernels.source() / "tools/testing/selftests"
-
-
-@functools.cache
-def _programs(cross: str) -> dict[str, Path]:
-    """The same for every kernel of an architecture."""
-    tests = build.mirror(f"{cross}programs") / "selftests"
-    if not cross:
-        host.need(COMPAT_TOOLS)
-    build.make("building the test programs", tests / "device",
-               [f"HARNESS={_harness()}", f"CC={cross}gcc" if cross else "CC32=i686-linux-gnu-gcc"])
-    paths = [*tests.glob("*.sh"), *tests.glob("device/*_test"), *tests.glob("device/*_test32"),
-             tests / "device/terminal", tests / "device/find_in_memory",
-             _harness() / "kselftest/ktap_helpers.sh"]
-    return {f"kws/{path.name}": path for path in paths}
-
 
 @functools.cache
 def files(kernel: Kernel) -> dict[str, Path]:
-    extra = ["bench/workloads", "selftests/contracts", "selftests/torture",
-             "selftests/workqueue", *["kunit"] * (kernel.name == "debug")]
-    return build.modules(kernel, extra, ["fuse", "loop"]) | _programs(kernel.cross) | \
+    return kselftest.files(kernel) | build.borrowed(kernel, ["fuse", "loop"]) | \
         userland.references(kernel)
+
+
+def _boot_files(kernel: Kernel, boot: Boot) -> dict[str, Path]:
+    """The boot's own files for kws/ go beside its programs."""
+    if boot.loose:
+        return files(kernel) | kselftest.loose_files(kernel) | boot.extra(kernel)
+    return files(kernel) | {re.sub("^kws/", f"{kselftest.COLLECTION}/", name): path
+                            for name, path in boot.extra(kernel).items()}
+
+
+def _script(boot: Boot, seed: int, cases: str) -> str:
+    programs = [program for program in boot.programs if cases and cases in program.split()]
+    lines = [f"export SEED={seed} CASES='{cases}'",
+             *["touch /tmp/lockdep-report-expected"] * ("lockdep" in boot.name)]
+    for program in programs or boot.programs:
+        lines += [f"echo '{MARK}{program}'", program if boot.loose else kselftest.command(program)]
+    return "\n".join(lines) + "\n"
 
 
 def run_boot(kernel: Kernel, boot: Boot, seed: int, epilogue: str = "") -> tuple[ktap.Tally, str]:
     name = f"{kernel.name}-{boot.name}"
     cases = re.sub(r"[^\w|]", "", os.environ.get("CASES", ""))
-    script = f"export SEED={seed} CASES='{cases}'\n"
-    programs = [program for program in boot.programs if cases and cases in program.split()]
-    script += "".join(f"echo '{MARK}{program}'\n{program}\n"
-                      for program in programs or boot.programs)
     start = time.monotonic()
     try:
-        extra = boot.extra(kernel)
+        everything = _boot_files(kernel, boot)
     except host.Failure as failure:
         return _report(name, ktap.Tally(0, [str(failure)]), start), ""
-    outcome = guest.run(kernel, name, script + epilogue, files(kernel) | extra,
+    outcome = guest.run(kernel, name, _script(boot, seed, cases) + epilogue, everything,
                         int(os.environ.get("TIME_LIMIT", 900)) + boot.extra_seconds, boot.cpus,
                         boot.options, warns=boot.warns, echo=boot.echo)
 
     total = ktap.Tally()
     for section in re.split(f"(?m)^{MARK}", outcome.output)[1:]:
-        if cases and "1..0" in section.splitlines():
+        if cases and f"and matches {cases}" in section:
             continue
-        tally = ktap.count(section)
+        tally = ktap.count(section) if boot.loose else kselftest.count(section)
         total.passed += tally.passed
         total.skips += tally.skips
         total.failures += [f"{section.splitlines()[0]}: {line}" for line in tally.failures]
@@ -215,9 +212,11 @@ def _runner() -> ktap.Tally:
 
 
 def _explore() -> ktap.Tally:
-    directory = build.mirror("host") / "selftests/explore"
-    build.make("building the explorer", directory, [])
-    done = subprocess.run([directory / "explore"], text=True, capture_output=True)
+    """A kselftest too, but it needs no kernel, and an emulator would only slow it."""
+    directory = build.mirror("host") / "selftests"
+    build.make("building the explorer", directory,
+               [f"KSRC={kernels.source()}", "USERCFLAGS=-Werror", directory / "explore_test"])
+    done = subprocess.run([directory / "explore_test"], text=True, capture_output=True)
     return ktap.count(done.stdout)
 
 
@@ -225,8 +224,10 @@ def _libkws() -> ktap.Tally:
     host.need({"g++": "g++"})
     tree = build.mirror("host")
     build.make("building libkws", tree, ["libkws.a", "libkws.so"])
-    shutil.copy(_harness() / "kselftest/ktap_helpers.sh", tree / "selftests")
-    return ktap.count(host.output(["bash", "libkws.sh", tree], tree / "selftests"))
+    for script in (host.CHECKOUT / "scripts/libkws.sh", host.CHECKOUT / "selftests/lib.sh",
+                   kernels.ktap_helpers()):
+        shutil.copy(script, tree)
+    return ktap.count(host.output(["sh", tree / "libkws.sh", tree]))
 
 
 def _stock(series: str, arch: str = "amd64") -> Kernel:
@@ -249,10 +250,14 @@ def _check(name: str, check: Callable[[], ktap.Tally]) -> ktap.Tally:
         return _report(name, ktap.Tally(0, [str(failure)]), start)
 
 
+def choose_seed() -> int:
+    return int(os.environ.get("SEED") or random.randrange(1, 1 << 31))
+
+
 def _run(plan: Plan, checks: Mapping[str, Callable[[], ktap.Tally]], at_once: int = 2) -> None:
     host.need(host.TRACE_TOOLS)
     only = os.environ.get("ONLY", "")
-    seed = int(os.environ.get("SEED") or random.randrange(1, 1 << 31))
+    seed = choose_seed()
     repeats = host.repeats("REPEAT")
     host.say(f"the random seed is SEED={seed}" + ", and one more in each repeat" * (repeats > 1))
 
@@ -291,8 +296,8 @@ def _without(boots: Sequence[Boot], *names: str) -> list[Boot]:
 def main() -> None:
     """As much as fits into a quarter of an hour on two slow cores."""
     _run([("debug", kernels.debug,
-           _without(COMMON + DEBUG, "tools", "lockdep4", "lockdep5", "wq-system", "wq-misuse",
-                    "wq-torture", "wq-lockdep2", "wq-lockdep3")),
+           _without(COMMON + DEBUG, "tools", "cpuset", "lockdep4", "lockdep5", "wq-system",
+                    "wq-misuse", "wq-torture", "wq-lockdep2", "wq-lockdep3")),
           ("stock", kernels.default,
            _without([*LONG, *STOCK, *COMMON, WQ_CRYPT], "large", "torture", "misuse"))], CHECKS)
 
@@ -303,14 +308,15 @@ def main_all() -> None:
           ("stock", kernels.default, [*CLIENTS, WQ_CRYPT, *RARE, *STOCK, *every]),
           ("stock-6.1", lambda: _stock("6.1"), [CRYPT, *every]),
           ("stock-6.12-rt", lambda: _stock("6.12-rt"), [CRYPT, *every]),
-          ("kcsan", kernels.kcsan, [*COMMON, Boot("bare", [BARE], cpus=4)]),
+          ("kcsan", kernels.kcsan, [*COMMON, BARE, CPUSET]),
           # It has neither hotplug nor suspend.
-          ("uml", kernels.uml, _without(every, "system", "wq-system")),
+          ("uml", kernels.uml, [*_without(every, "system", "wq-system"), CPUSET]),
           ("arm64", lambda: _stock("6.12", "arm64"), every)],
-         CHECKS | {"in-tree": in_tree.check, "wq-try": drop_in.check_try})
+         CHECKS | {"in-tree": in_tree.check, "wq-try": drop_in.check_try,
+                   "tutorial": tutorial.check, "machine": machine.check, "matrix": matrix.check})
 
 
-def _seconds() -> int:
+def seconds_wanted() -> int:
     minutes = os.environ.get("MINUTES") or "5"
     if not re.fullmatch(r"\d*\.?\d+", minutes):
         raise host.Failure(f"MINUTES={minutes} is not a number")
@@ -318,12 +324,9 @@ def _seconds() -> int:
 
 
 def main_torture() -> None:
-    kinds = [("torture", "", 2), ("torture", "", 4), ("torture", "", 8), ("wq-torture", "wq", 4)]
-    boots = [Boot(f"{name}-{cpus}", [f"torture.sh {_seconds()} {kind}"], cpus,
-                  extra_seconds=_seconds(), echo=True) for name, kind, cpus in kinds]
+    seconds = seconds_wanted()
+    kinds = [*(("torture", "ledger_balances", cpus) for cpus in (2, 4, 8)),
+             ("wq-torture", "drop_in_ledger_balances", 4)]
+    boots = [Boot(f"{name}-{cpus}", [f"torture.sh {seconds} {kind}"], cpus,
+                  extra_seconds=seconds, echo=True) for name, kind, cpus in kinds]
     _run([("debug", kernels.debug, boots)], {}, at_once=len(boots))
-
-
-def main_fuzz() -> None:
-    boot = Boot("fuzz", _device(f"fuzz_test {_seconds()}"), 4, extra_seconds=_seconds(), echo=True)
-    _run([("debug", kernels.debug, [boot])], {})

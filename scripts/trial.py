@@ -1,6 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
-"""make try: build a module as it is and converted, and show in a guest what kws makes of it."""
+"""A user's module in a guest.
 
+make try builds it as it is and converted, and shows what kws makes of it. make run builds a client
+of kws, and shows what it logs.
+"""
+
+import dataclasses
 import graphlib
 import os
 import re
@@ -26,9 +31,10 @@ REASONS = {
 USAGE = "make try MODULE=<directory, or a path in the kernel's source> [RUN=<script>] [UNPIN=1]"
 
 
-def _find(given: str) -> convert.Module:
+def _find(usage: str) -> convert.Module:
+    given = os.environ.get("KWS_TRY_MODULE", "")
     if not given:
-        raise host.Failure(f"which module? {USAGE}")
+        raise host.Failure(f"which module? {usage}")
     unpin = os.environ.get("UNPIN", "") not in ("", "0", "n")
     for root in (lambda: Path(), kernels.source):
         path = root() / Path(given).expanduser()
@@ -37,7 +43,7 @@ def _find(given: str) -> convert.Module:
         if path.exists() or (module.directory / f"{module.name}.c").is_file() or (
                 makefile.is_file() and f"{module.name}.o" in makefile.read_text().split()):
             return module
-    raise host.Failure(f"{given} is neither here nor in the kernel's source. {USAGE}")
+    raise host.Failure(f"{given} is neither here nor in the kernel's source. {usage}")
 
 
 def _script() -> dict[str, Path]:
@@ -54,7 +60,8 @@ def _script() -> dict[str, Path]:
 
 def _files(kernel: Kernel, builds: dict[str, list[Path]]) -> dict[str, Path]:
     """Each build's modules, numbered in the order of loading, and what they need."""
-    needs = {path.stem.replace("-", "_"): convert.depends(path) for path in builds["stock"]}
+    needs = {path.stem.replace("-", "_"): convert.depends(path)
+             for path in next(iter(builds.values()))}
     order = list(graphlib.TopologicalSorter(needs).static_order())
     files = {f"try/{name}/{order.index(path.stem.replace('-', '_')):03}/{path.name}": path
              for name, paths in builds.items() for path in paths}
@@ -92,7 +99,7 @@ def _report_times(output: str) -> None:
 
 
 def main() -> None:
-    module, script = _find(os.environ.get("KWS_TRY_MODULE", "")), _script()
+    module, script = _find(USAGE), _script()
     kernel = kernels.default()
     files = build.modules(kernel)
     builds = {"stock": convert.make(kernel, module, False),
@@ -113,3 +120,15 @@ def main() -> None:
         raise host.Failure("\n".join(outcome.problems))
     if script:
         _report_times(outcome.output)
+
+
+def main_run() -> None:
+    module = dataclasses.replace(_find("make run MODULE=<directory> [RUN=<script>]"), client=True)
+    script, kernel = _script(), kernels.default()
+    files = build.modules(kernel) | _files(kernel, {"client": convert.make(kernel, module, True)})
+    host.say(f"booting {guest.describe(kernel, 2)}")
+    outcome = guest.run(kernel, "run", (host.CHECKOUT / "scripts/run.sh").read_text(),
+                        files | script, int(os.environ.get("TIME_LIMIT", 120)), warns=True)
+    print(outcome.output, end="")
+    if outcome.problems:
+        raise host.Failure("\n".join(outcome.problems))

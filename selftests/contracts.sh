@@ -1,54 +1,87 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# contracts.sh TAG [PARAMETER]...: loads kws.ko with the parameters, and runs the tests of
-# kws_contracts.ko that have the tag:
+# contracts.sh [TAG]: runs the tests of kws_contracts.ko that have the tag. CASES is a pattern for
+# their names.
 #
 #   quiet    those that log nothing
-#   bare     likewise, and they must not need the watchdog
+#   bare     likewise, with rings that grow all the time, and no watchdog to hide a lost wake-up
 #   large    those that take long
 #   misuse   those that provoke a warning
 #   hotplug  those that take CPUs offline
-#   late     needs maxcpus=2 on 4 CPUs
-#   isolated need 4 CPUs, of which 2 and 3 are isolated
-#   freezer  need /sys/power/pm_test
-#   reclaim  need fault injection
-#   lockdep* each provokes a lockdep report, and so needs its own boot
+#   late     a CPU comes online for the first time, if the kernel was booted with maxcpus=2
+#   isolated CPUs 2 and 3 of 4 are isolated
+#   freezer  the system suspends
+#   reclaim  allocations fail
+#   lockdep1 to lockdep5: each provokes a report, after which lockdep is off until the next boot.
+#            So these run only when they are named.
 #
 # With wq- before the tag, they are the tests of kws_wq_contracts.ko.
 
 # shellcheck source=selftests/lib.sh
-. ./lib.sh
+. "$(dirname "$0")/lib.sh"
+
+[ $# -gt 0 ] || run_each quiet bare large misuse hotplug late isolated freezer reclaim \
+	wq-quiet wq-misuse wq-hotplug wq-freezer wq-reclaim
 
 control=/sys/kernel/debug/kws_contracts
-tag=$1
-shift
-insmod kws.ko "$@" && insmod kws_workloads.ko && insmod kws_contracts.ko seed="$SEED" || exit 1
+failslab=/sys/kernel/debug/failslab
+tag=${1#wq-}
+cpus=2
+parameters=''
 
-modules="kws_contracts kws_workloads kws"
+begin
 case $tag in
-wq-*)
-	insmod kws_wq.ko && insmod kws_wq_contracts.ko || exit 1
-	modules="kws_wq_contracts kws_wq $modules"
-	tag=${tag#wq-}
+bare) cpus=4 parameters='ring_slots=2 watchdog_ms=3600000' ;;
+misuse) will_warn ;;
+hotplug)
+	needs /sys/devices/system/cpu/cpu3/online "4 CPUs, and CPU hotplug"
+	cpus=4
+	;;
+late)
+	needs /sys/devices/system/cpu/cpu3/online "4 CPUs, and CPU hotplug"
+	parameters=watchdog_ms=3600000
+	;;
+isolated)
+	grep -qw isolcpus=2 /proc/cmdline && grep -qs -x 3 /sys/devices/system/cpu/nohz_full ||
+		skip "needs isolcpus=2 nohz_full=3"
+	cpus=4
+	;;
+freezer)
+	use_freezer
+	cpus=4
+	;;
+reclaim)
+	needs $failslab "CONFIG_FAILSLAB and CONFIG_FAULT_INJECTION_DEBUG_FS"
+	;;
+lockdep*)
+	grep -qs 'debug_locks: *1' /proc/lockdep_stats || skip "needs lockdep, before its first report"
+	will_warn
 	;;
 esac
+use_cpus $cpus
+use_failslab
 
-case $tag in
-hotplug) echo 1 | tee /sys/devices/system/cpu/cpu[1-3]/online >/dev/null ;;
-lockdep*) touch /tmp/lockdep-report-expected ;;
-esac
+# shellcheck disable=SC2086
+load kws $parameters
+load kws_workloads
+load kws_contracts seed="$SEED"
+if [ "$tag" != "$1" ]; then
+	load kws_wq
+	load kws_wq_contracts
+fi
 
 tests=$(grep -E " $tag( |\$)" $control | cut -d' ' -f1 | grep -E "${CASES:-.}")
+[ -n "$tests" ] || skip "no test has the tag $1${CASES:+ and matches $CASES}"
 ktap_print_header
 ktap_print_msg "seed $SEED"
 ktap_set_plan "$(echo "$tests" | wc -w)"
-for test in $tests; do
-	ktap_print_msg "$(cut -d' ' -f1 /proc/uptime) s: $test"
-	if echo "$test" >$control; then
-		ktap_test_pass "$test"
+for name in $tests; do
+	echo "<4>kws-test: note: $name" >/dev/kmsg
+	if echo "$name" >$control; then
+		ktap_test_pass "$name"
 	else
-		ktap_test_fail "$test"
+		new_log | sed -n "/ $name\$/,\$s/.*kws_contracts: /# /p"
+		ktap_test_fail "$name"
 	fi
 done
-# shellcheck disable=SC2086
-rmmod $modules
+ktap_finished

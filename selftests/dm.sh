@@ -3,8 +3,6 @@
 # Device-mapper without udev, for the test and the benchmark of kws-crypt.
 
 export DM_DISABLE_UDEV=1
-[ -e /sys/module/kws ] || insmod kws.ko
-insmod kws_crypt.ko
 
 # random_key DIGITS: made as text, so that no program has had the key's bytes.
 random_key() {
@@ -13,11 +11,11 @@ random_key() {
 
 # dm_create NAME TABLE
 dm_create() {
-	echo "$2" | /ref/dmsetup --noudevsync create "$1"
+	echo "$2" | dmsetup --noudevsync create "$1"
 }
 
 dm_remove() {
-	/ref/dmsetup --noudevsync remove "$@"
+	dmsetup --noudevsync remove "$@"
 }
 
 # crypt_create ENGINE SECTORS DEVICE: makes /dev/mapper/crypt.

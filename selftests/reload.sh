@@ -1,37 +1,39 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# reload.sh CYCLES: loading and unloading. On the debug kernel, kmemleak has the last word.
+# reload.sh [CYCLES]: loading and unloading. On the debug kernel, kmemleak has the last word.
 
 # shellcheck source=selftests/lib.sh
-. ./lib.sh
+. "$(dirname "$0")/lib.sh"
 
-cycles=$1
+cycles=${1:-200}
+
+begin
 
 bad_ring_size_is_refused() {
 	for slots in 0 1 3 100; do
 		expect_log "ring_slots=$slots is not a power of two"
 		# busybox tries again with a second system call.
-		expect_log "ring_slots=$slots is not a power of two"
-		insmod kws.ko ring_slots=$slots && return 1
+		allow_log "ring_slots=$slots is not a power of two"
+		insmod "$MODULES/kws.ko" ring_slots=$slots && return 1
 	done
 	[ ! -e /dev/kws ]
 }
 
 sample_clients_run() {
-	insmod kws.ko
+	load kws
 	for sample in hello loop frames stream; do
-		insmod kws_$sample.ko
+		load kws_$sample
 		rmmod kws_$sample
 	done
-	dmesg | grep 'kws_loop: the squares add up to 333283335000$'
-	dmesg | grep 'kws_frames: fib(20) is 6765$'
-	[ "$(dmesg | sed -n 's/.*kws_stream: sent packet //p' | xargs)" = '0 1 2 3 4 5 6 7' ]
-	[ "$(dmesg | grep -c 'kws_hello: task [0-7] ran')" -eq 8 ]
+	new_log | grep 'kws_loop: the squares add up to 333283335000$'
+	new_log | grep 'kws_frames: fib(20) is 6765$'
+	[ "$(new_log | sed -n 's/.*kws_stream: sent packet //p' | xargs)" = '0 1 2 3 4 5 6 7' ]
+	[ "$(new_log | grep -c 'kws_hello: task [0-7] ran')" -eq 8 ]
 	rmmod kws
 }
 
 open_device_pins_the_module() {
-	insmod kws.ko
+	load kws
 	[ "$(stat -c %a /dev/kws)" = 600 ]
 	exits 1 rmmod kws 3</dev/kws
 	rmmod kws
@@ -39,15 +41,15 @@ open_device_pins_the_module() {
 
 many_cycles_leave_nothing() {
 	for cycle in $(seq "$cycles"); do
-		insmod kws.ko
+		load kws
 		if [ $((cycle % 10)) -eq 0 ]; then
-			insmod kws_ops.ko
-			kwsctl sum /init >/dev/null
+			load kws_ops
+			kwsctl run nop "$here/settings" >/dev/null
 			rmmod kws_ops
 		fi
 		rmmod kws
 	done
-	exits 1 grep -s '^kws' /proc/[0-9]*/comm /proc/modules
+	cat /proc/[0-9]*/comm /proc/modules 2>/dev/null | exits 1 grep '^kws'
 	[ ! -e /dev/kws ] && [ ! -e /sys/kernel/debug/kws ]
 }
 

@@ -1,47 +1,51 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# torture.sh SECONDS [wq]: runs kws_torture.ko, with small rings, or else kws_wq_torture.ko, and
-# prints its counts.
+# torture.sh [SECONDS [TEST]]: random calls, of which a ledger must balance at the end.
 
 # shellcheck source=selftests/lib.sh
-. ./lib.sh
+. "$(dirname "$0")/lib.sh"
 
-seconds=$1
+seconds=${1:-15}
 failslab=/sys/kernel/debug/failslab
+
+begin
+use_failslab
 if [ -d $failslab ]; then
 	# While kthreadd starves, it fails the kernel's own workqueues too.
-	echo "<4>kws-test: allow: workqueue: Failed to create a worker thread" >/dev/kmsg
-	echo "<4>kws-test: allow: workqueue: Failed to allocate a worker" >/dev/kmsg
-	echo Y >$failslab/task-filter
-	echo -1 >$failslab/times
-	echo 30 >$failslab/probability
+	allow_log 'workqueue: Failed to create a worker thread' 'workqueue: Failed to allocate a worker'
+	set_for_now $failslab/task-filter Y
+	set_for_now $failslab/times -1
+	set_for_now $failslab/probability 30
 fi
+note "seed $SEED"
+
+# torture MODULE PARAMETER...: it does its work as it loads.
+torture() {
+	local status=0
+
+	mark_log
+	(load "$@" seconds="$seconds" seed="$SEED") || status=$?
+	note "$(new_log | sed -n "s/.*$1: //p")"
+	return $status
+}
 
 ledger_balances() {
-	insmod kws.ko ring_slots=2
-	insmod kws_workloads.ko
-	insmod kws_torture.ko seconds="$seconds" seed="$SEED"
+	load kws ring_slots=2
+	load kws_workloads
+	torture kws_torture
 	rmmod kws_torture kws_workloads kws
 }
 
 drop_in_ledger_balances() {
 	local suspend=0
 
-	if [ -e /sys/power/pm_test ]; then
-		echo freezer >/sys/power/pm_test
-		suspend=1
-	fi
-	insmod kws.ko
-	insmod kws_wq.ko
-	insmod kws_wq_torture.ko seconds="$seconds" seed="$SEED" suspend=$suspend
+	[ ! -e /sys/power/pm_test ] || { use_freezer && suspend=1; }
+	load kws
+	load kws_wq
+	torture kws_wq_torture suspend=$suspend
 	rmmod kws_wq_torture kws_wq kws
 }
 
-if [ "$2" = wq ]; then
-	run_tests drop_in_ledger_balances
-else
-	run_tests ledger_balances
-fi
-ktap_print_msg "seed $SEED"
-dmesg | sed -n "s/.*kws_${2:+wq_}torture: /# /p"
+# shellcheck disable=SC2086
+run_tests ${2:-ledger_balances drop_in_ledger_balances}

@@ -1,12 +1,14 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# wq_crypt.sh TEST...: the kernel's dm-crypt, unedited, on the drop-in.
+# wq_crypt.sh [TEST]...: the kernel's dm-crypt, unedited, on the drop-in.
 
 # shellcheck source=selftests/lib.sh
-. ./lib.sh
+. "$(dirname "$0")/lib.sh"
 # shellcheck source=selftests/wq_lib.sh
-. ./wq_lib.sh
+. "$here/wq_lib.sh"
+
+begin_with converted/dm-crypt.ko dmsetup fio jq
 
 fio_verifies() {
 	use converted dm-crypt
@@ -21,15 +23,15 @@ fio_verifies() {
 
 disks_are_the_stock_modules() {
 	for builds in 'stock converted' 'converted stock'; do
-		head -c 2097152 /dev/urandom >/tmp/plain
+		head -c 2097152 /dev/urandom >"$tmp/plain"
 		use "${builds% *}" dm-crypt
 		crypt_open 4096
-		dd if=/tmp/plain of=/dev/mapper/crypt bs=64k oflag=direct
+		dd if="$tmp/plain" of=/dev/mapper/crypt bs=64k oflag=direct
 		dm_close crypt
 		[ "${builds% *}" = stock ] || kws_ran '^kcryptd-' 32
 		use "${builds#* }" dm-crypt
 		crypt_open 4096
-		dd if=/dev/mapper/crypt bs=64k iflag=direct | cmp - /tmp/plain
+		dd if=/dev/mapper/crypt bs=64k iflag=direct | cmp - "$tmp/plain"
 		dm_close crypt
 		[ "${builds#* }" = stock ] || kws_ran '^kcryptd-' 32
 	done
@@ -38,17 +40,17 @@ disks_are_the_stock_modules() {
 queues_are_shown_by_name() {
 	use converted dm-crypt
 	crypt_open 4096
-	kwsctl trace -o /tmp/trace dd if=/dev/mapper/crypt of=/dev/null bs=4k count=50 iflag=direct
-	/ref/jq -e 'map(select(.name == "kcryptd_crypt")) | length >= 25' /tmp/trace.json
+	kwsctl trace -o "$tmp/trace" dd if=/dev/mapper/crypt of=/dev/null bs=4k count=50 iflag=direct
+	json_holds 'map(select(.name == "kcryptd_crypt")) | length >= 25' "$tmp/trace.json"
 	kwsctl stats | grep '^kcryptd-[^ ]* *kws  *50 '
-	kwsctl stats --json | /ref/jq -e 'map(select(.queue)) | sort_by(.run) |
+	kwsctl stats --json | json_holds 'map(select(.queue)) | sort_by(.run) |
 		map([.server, .run, .note]) == [["kernel", 0, "max_active_1"], ["kws", 50, "wq"]]'
-	while [ ! -e /tmp/stop ]; do
+	while [ ! -e "$tmp/stop" ]; do
 		dd if=/dev/mapper/crypt of=/dev/null bs=4k iflag=direct 2>/dev/null
 	done &
 	kwsctl top -d 1000 -n 3 | grep '^kcryptd-[^ ]* *kws  *[1-9]'
-	kwsctl top -d 1000 -n 3 --json | /ref/jq -e 'any(.server == "kws" and .run_per_second > 0)'
-	touch /tmp/stop && wait
+	kwsctl top -d 1000 -n 3 --json | json_holds 'any(.server == "kws" and .run_per_second > 0)'
+	touch "$tmp/stop" && wait
 	dm_close crypt
 }
 
@@ -58,15 +60,14 @@ cryptsetup_mode_test_passes() {
 	# It tries ciphers that the kernel may lack.
 	allow_log 'Error allocating crypto tfm' 'error adding target to table' 'Error initializing IV' \
 		'Error creating IV' 'Error decoding and setting key'
-	foreign /kws/mode-test
+	foreign "$here/mode-test"
 	kws_ran '^kcryptd-' 1000
 }
 
 swap_works_under_pressure() {
 	use converted dm-crypt
 	# The RAM disk takes its pages now, or it would need memory to free memory.
-	rmmod brd
-	insmod /modules/*-brd.ko rd_nr=1 rd_size=131072
+	use_ram_disk 131072
 	dd if=/dev/zero of=/dev/ram0 bs=1M count=128 oflag=direct
 	crypt_open 262144
 	swap_under_pressure /dev/mapper/crypt
@@ -74,6 +75,5 @@ swap_works_under_pressure() {
 	kws_ran '^kcryptd-' 4000
 }
 
+[ $# -gt 0 ] || set -- fio_verifies disks_are_the_stock_modules queues_are_shown_by_name
 run_tests "$@"
-print_counts
-rmmod dm-crypt kws_wq kws

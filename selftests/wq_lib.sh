@@ -1,46 +1,53 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# For the tests and benchmarks of the kernel's modules. /kws/stock, /kws/converted and
-# /kws/split have the builds.
+# For the tests and benchmarks of the kernel's own modules, after lib.sh. Those are built from the
+# kernel's source, and put beside this file in the directories stock, converted and split.
 
 export DM_DISABLE_UDEV=1
-[ -e /sys/module/kws ] || insmod kws.ko
-[ -e /sys/module/kws_wq ] || insmod kws_wq.ko log_queues=1
-mkdir -p /run /mnt /var/run
-[ -e /dev/fd ] || ln -s /proc/self/fd /dev/fd
+
+# begin_with PATH PROGRAM...: in place of begin. PATH is that of a module, or of their directory.
+begin_with() {
+	needs "$here/$1" "$1, which is built from the kernel's source"
+	shift
+	needs_programs "$@"
+	begin
+	mkdir -p mnt /run /var/run
+	load kws
+	load kws_wq log_queues=1
+}
 
 # use BUILD MODULE: puts that build in the place of the one that is loaded.
 use() {
-	[ ! -e "/sys/module/$(echo "$2" | tr - _)/initstate" ] || rmmod "$2"
-	dmesg -c >/dev/null
-	insmod "/kws/$1/$2.ko"
+	local loaded
+
+	loaded=/sys/module/$(echo "$2" | tr - _)/initstate
+	[ ! -e "$loaded" ] || rmmod "$2"
+	mark_log
+	insmod "$here/$1/$2.ko"
+	undo "[ ! -e $loaded ] || rmmod $2"
+}
+
+# use_ram_disk KIB: /dev/ram0, of that size, is the only one.
+use_ram_disk() {
+	rmmod brd
+	insmod "$here/stock/brd.ko" rd_nr=1 rd_size="$1"
 }
 
 # kws_ran PATTERN COUNT: since the last use, kws has run at least so many items for such queues.
 kws_ran() {
 	{
-		dmesg | sed -n 's/.*kws_wq: destroyed: //p'
+		new_log | sed -n 's/.*kws_wq: destroyed: //p'
 		cat /sys/kernel/debug/kws_wq/queues
 	} | awk -v pattern="$1" -v wanted="$2" '$1 ~ pattern && $2 == "kws" { run += $3 }
-		END { print "kws ran", run + 0, "items for", pattern; exit run < wanted }' >/tmp/ran ||
-		! cat /tmp/ran
-	cat /tmp/ran >>/tmp/counts
+		END { print "kws ran", run + 0, "items for", pattern; exit run < wanted }' >"$tmp/ran" ||
+		! cat "$tmp/ran"
+	cat "$tmp/ran" >>"$tmp/.notes"
 }
 
 # workers_helped POOL: its workers have taken part in a loop.
 workers_helped() {
 	awk -v pool="$1" '$1 == pool { run += $4 } END { print "kws ran", run + 0, "jobs in", pool
-		exit !run }' /sys/kernel/debug/kws/stats >>/tmp/counts
-}
-
-print_counts() {
-	[ ! -e /tmp/counts ] || sed 's/^/# /' /tmp/counts
-}
-
-allow_log() {
-	for text; do
-		echo "<4>kws-test: allow: $text" >/dev/kmsg
-	done
+		exit !run }' /sys/kernel/debug/kws/stats >>"$tmp/.notes"
 }
 
 # tmpfs cannot zero a range, and the loop driver logs that before the caller writes zeros itself.
@@ -48,29 +55,29 @@ allow_loop_on_tmpfs() {
 	allow_log 'operation not supported error, dev loop'
 }
 
-# foreign COMMAND...: runs another project's test, with the full programs before busybox's.
+# foreign COMMAND...: runs another project's test, which has been put beside this file.
 # OpenSSL is told that the CPU has no vector instructions, since an emulator runs those slowly.
 foreign() {
-	(cd /tmp && PATH=/ref:$PATH CRYPTSETUP_PATH=/ref OPENSSL_ia32cap=0 /ref/bash "$@")
+	CRYPTSETUP_PATH=$(dirname "$(command -v cryptsetup)") OPENSSL_ia32cap=0 bash "$@"
 }
 
 # The kernel patches its packet path for the first and the last socket of ping and of WireGuard, and
 # QEMU 7.2 can leave a busy CPU with the patch's breakpoint. So one of each stays open.
 hold_static_keys() {
-	/ref/ip link set lo up
-	/ref/ip link add keeper up type wireguard
-	/ref/ping -q -i 3600 127.0.0.1 >/dev/null 2>&1 &
+	outside ip link set lo up
+	outside ip link add keeper up type wireguard
+	bash -c 'exec ping -q -i 3600 127.0.0.1' >/dev/null 2>&1 &
 	pinger=$!
 }
 
 release_static_keys() {
 	kill "$pinger"
-	/ref/ip link del keeper
+	outside ip link del keeper
 }
 
 # fio_verify OPTION...: random writes of random sizes, which are read back and checked.
 fio_verify() {
-	/ref/fio --thread --verify=crc32c --verify_fatal=1 --verify_state_save=0 --randseed="$SEED" \
+	fio --thread --verify=crc32c --verify_fatal=1 --verify_state_save=0 --randseed="$SEED" \
 		--rw=randwrite --bsrange=4k-256k "$@"
 }
 
@@ -80,25 +87,25 @@ crypt_open() {
 
 	key=$(seq 1000 1031 | tr -d '\n')
 	echo "0 $1 crypt aes-xts-plain64 $key 0 ${3:-/dev/ram0} 0 $2" |
-		/ref/dmsetup --noudevsync create crypt
+		dmsetup --noudevsync create crypt
 }
 
 dm_close() {
-	/ref/dmsetup --noudevsync remove --retry "$@"
+	dmsetup --noudevsync remove --retry "$@"
 }
 
 # verity_open: makes /dev/mapper/verity from 8 MiB of /dev/ram0, with the hashes on /dev/ram1.
 # Here and in verity_format, FEC may have the options for error correction.
 # shellcheck disable=SC2086
 verity_open() {
-	/ref/veritysetup open /dev/ram0 verity /dev/ram1 --root-hash-file=/tmp/root-hash ${FEC:-}
+	veritysetup open /dev/ram0 verity /dev/ram1 --root-hash-file="$tmp/root-hash" ${FEC:-}
 }
 
 # shellcheck disable=SC2086
 verity_format() {
 	dd if=/dev/urandom of=/dev/ram0 bs=1M count=8 iflag=fullblock oflag=direct 2>/dev/null
-	/ref/veritysetup format /dev/ram0 /dev/ram1 --data-blocks=2048 \
-		--root-hash-file=/tmp/root-hash ${FEC:-}
+	veritysetup format /dev/ram0 /dev/ram1 --data-blocks=2048 \
+		--root-hash-file="$tmp/root-hash" ${FEC:-}
 }
 
 cryptsetup_verity_test() {
@@ -107,7 +114,7 @@ cryptsetup_verity_test() {
 	allow_log 'is corrupted' 'Buffer I/O error' 'callbacks suppressed' 'reached maximum errors' \
 		'verity-fec: ' 'error adding target to table' 'Unrecognized verity feature' \
 		'Invalid number of feature args' 'Device or resource busy'
-	foreign /kws/verity-compat-test
+	foreign "$here/verity-compat-test"
 }
 
 # zram_open SIZE
@@ -131,15 +138,15 @@ swap_under_pressure() {
 	# All memory and 40 MiB more, since that figure is an estimate and pages in the swap cache
 	# need no read. Reading back in order can send every page through swap, so most of it is
 	# ballast in ramfs, which cannot go there.
-	mount -t ramfs none /mnt
-	dd if=/dev/zero of=/mnt/ballast bs=1M count=$((free / 1024 - 48))
-	mount -t tmpfs none /mnt
-	fio_verify --name=big --filename=/mnt/big --size=88M --fallocate=none \
+	mount -t ramfs none "$tmp/mnt"
+	dd if=/dev/zero of="$tmp/mnt/ballast" bs=1M count=$((free / 1024 - 48))
+	mount -t tmpfs none "$tmp/mnt"
+	fio_verify --name=big --filename="$tmp/mnt/big" --size=88M --fallocate=none \
 		--rw=write --bsrange=1M-1M --verify=xxhash --verify_interval=4k "$@"
-	umount /mnt
-	umount /mnt
+	umount "$tmp/mnt"
+	umount "$tmp/mnt"
 	swapoff "$disk"
-	echo "$(swapped pswpout) pages went to swap, and $(swapped pswpin) came back" >>/tmp/counts
+	note "$(swapped pswpout) pages went to swap, and $(swapped pswpin) came back"
 	[ "$(swapped pswpout)" -gt 4000 ]
 	[ "$(swapped pswpin)" -gt 4000 ]
 }

@@ -4,22 +4,21 @@
 # The kernel's WireGuard, unedited, on the drop-in. All traffic stays between namespaces.
 
 # shellcheck source=selftests/lib.sh
-. ./lib.sh
+. "$(dirname "$0")/lib.sh"
 # shellcheck source=selftests/wq_lib.sh
-. ./wq_lib.sh
+. "$here/wq_lib.sh"
+
+begin_with converted/wireguard.ko bash wg iperf3 ncat iptables
 
 netns_sh_passes() {
 	use converted wireguard
 	hold_static_keys
-	ln -s iptables-legacy /ref/iptables
 	# It sleeps by reading its standard input, so that must stay open.
-	mkfifo /tmp/silence
-	foreign /kws/netns.sh <>/tmp/silence
+	mkfifo "$tmp/silence"
+	foreign "$here/netns.sh" <>"$tmp/silence"
 	release_static_keys
 	kws_ran '^wg-crypt-' 1000
 	kws_ran '^wg-kex-' 10
 }
 
 run_tests netns_sh_passes
-print_counts
-rmmod wireguard kws_wq kws

@@ -6,6 +6,8 @@ set -e
 # shellcheck source=selftests/dm.sh
 . ./dm.sh
 
+insmod kws_crypt.ko
+
 table="aes-xts-plain64 $(random_key 128) 0 /dev/ram0 0"
 dm_create kws "0 32768 kws-crypt $table engine=kws"
 dm_create workqueue "0 32768 kws-crypt $table engine=workqueue"

@@ -4,8 +4,14 @@
 # modules_speed.sh ROUNDS MODULE...: the kernel's modules, converted and stock in turn.
 set -e
 
+# shellcheck source=selftests/lib.sh
+. ./lib.sh
 # shellcheck source=selftests/wq_lib.sh
 . ./wq_lib.sh
+
+tmp=/tmp
+mkdir -p /mnt /run /var/run
+insmod kws_wq.ko log_queues=1
 
 # Hundredths of a second: since the boot, and for which CPUs were idle.
 cat >/tmp/clock <<'END'

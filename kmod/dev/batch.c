@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A batch's entries, from the copy out of user space to their status. */
 
+#include <linux/cgroup.h>
 #include <linux/cred.h>
 #include <linux/file.h>
 #include <linux/memcontrol.h>
@@ -27,6 +28,8 @@ static void kws_batch_free(struct kref *ref)
 
 	kws_batch_drop_files(batch, batch->next);
 	kvfree(batch->entries);
+	if (batch->blkcg)
+		css_put(batch->blkcg);
 	mem_cgroup_put(batch->memcg);
 	put_cred(batch->cred);
 	put_pid(batch->process);
@@ -123,6 +126,9 @@ struct kws_batch *kws_batch_create(struct kws_client *client, const struct kws_s
 	batch->process = get_pid(task_tgid(current));
 	batch->cred = get_current_cred();
 	batch->memcg = get_mem_cgroup_from_mm(batch->mm);
+#ifdef CONFIG_BLK_CGROUP
+	batch->blkcg = task_get_css(current, io_cgrp_id);
+#endif
 	spin_lock_init(&batch->lock);
 	init_waitqueue_head(&batch->finished);
 	INIT_LIST_HEAD(&batch->runnable_node);

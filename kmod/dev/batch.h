@@ -77,6 +77,7 @@ struct kws_batch {
 	struct pid *process;
 	const struct cred *cred;
 	struct mem_cgroup *memcg;
+	struct cgroup_subsys_state *blkcg;	/* NULL without CONFIG_BLK_CGROUP */
 	struct kws_entry *entries;
 	unsigned int count;
 

@@ -2,6 +2,7 @@
 /* Reading an entry's source and writing its destination, on the submitter's behalf. */
 
 #include <linux/cred.h>
+#include <linux/delay.h>
 #include <linux/file.h>
 #include <linux/fs.h>
 #include <linux/kthread.h>
@@ -15,6 +16,8 @@
 
 /* How often a page that was just faulted in may fail again before the write gives up. */
 #define KWS_FAULT_RETRIES	16
+/* The pause before a read is restarted, in which the holder of the file's lock can run. */
+#define KWS_RESTART_MS		1
 
 /* Whether a worker would get what the calling process does. */
 static bool kws_worker_can_read(struct file *file)
@@ -86,6 +89,29 @@ static void kws_mm_return(struct mm_struct *mm)
 	mmput(mm);
 }
 
+/*
+ * A worker gets no signals, so a file's -EINTR or -EAGAIN is an answer, and becomes the item's
+ * status. But a sysfs file whose lock is taken may call restart_syscall(), which marks a signal as
+ * pending and returns a code for the way back to user space. We do what that path would: clear the
+ * mark, which would cut this worker's later waits short, and read again.
+ */
+static ssize_t kws_file_read(struct kws_batch *batch, struct file *file, void *buffer, size_t len,
+			     loff_t from)
+{
+	while (!READ_ONCE(batch->cancelled)) {
+		const struct cred *own = override_creds(batch->cred);
+		loff_t pos = from;
+		ssize_t got = kernel_read(file, buffer, len, &pos);
+
+		revert_creds(own);
+		if (got != -ERESTARTSYS && got != -ERESTARTNOINTR && got != -ERESTARTNOHAND)
+			return got;
+		flush_signals(current);
+		msleep(KWS_RESTART_MS);
+	}
+	return -ECANCELED;
+}
+
 /* Returns how many bytes it has read, 0 at the end of a file, or an error. */
 ssize_t kws_source_read(struct kws_flow *flow, void *buffer, u64 offset, size_t len)
 {
@@ -94,15 +120,8 @@ ssize_t kws_source_read(struct kws_flow *flow, void *buffer, u64 offset, size_t 
 	u64 from = entry->item.src + offset;
 	ssize_t got;
 
-	if (entry->file) {
-		const struct cred *own = override_creds(batch->cred);
-		loff_t pos = from;
-
-		got = kernel_read(entry->file, buffer, len, &pos);
-		revert_creds(own);
-		return got;
-	}
-
+	if (entry->file)
+		return kws_file_read(batch, entry->file, buffer, len, from);
 	if (!kws_mm_borrow(batch))
 		return -ECANCELED;
 	got = copy_from_user(buffer, u64_to_user_ptr(from), len) ? -EFAULT : len;

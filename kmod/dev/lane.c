@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A lane's callback: one chunk of its client's work. */
 
+#include <linux/kthread.h>
 #include <linux/sched/mm.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
@@ -25,8 +26,11 @@ static int kws_lane_step(struct kws_lane *lane, struct kws_step *step, long *bud
 	/* The fd stays open if another process shares its table, or it was kept across an exec. */
 	if (!kws_submitter_lives(batch) && !READ_ONCE(batch->cancelled))
 		kws_batch_cancel(batch);
+	/* The step's memory, reads and page faults are charged and throttled as the submitter's. */
 	memcg = set_active_memcg(batch->memcg);
+	kthread_associate_blkcg(batch->blkcg);
 	status = kws_step_take(lane, step, budget);
+	kthread_associate_blkcg(NULL);
 	set_active_memcg(memcg);
 	*budget -= KWS_FLOW_COST;
 	return status;

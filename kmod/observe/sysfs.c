@@ -39,6 +39,7 @@ static int kws_cpus_show(const struct kws_pool *pool, const struct kws_pool_attr
 
 static int kws_cpus_parse(const char *text, struct kws_pool_attrs *attrs, struct cpumask *cpus)
 {
+	attrs->cpus = cpus;
 	return cpulist_parse(text, cpus);
 }
 
@@ -50,6 +51,7 @@ static int kws_cpumask_show(const struct kws_pool *pool, const struct kws_pool_a
 
 static int kws_cpumask_parse(const char *text, struct kws_pool_attrs *attrs, struct cpumask *cpus)
 {
+	attrs->cpus = cpus;
 	return cpumask_parse(text, cpus);
 }
 
@@ -122,6 +124,9 @@ static ssize_t kws_file_use(struct kobject *kobj, struct attribute *attr, char *
 	mutex_lock(&pool->mutex);
 	cpumask_copy(cpus, &pool->wanted);
 	attrs = (struct kws_pool_attrs){ cpus, pool->flags, pool->max_workers, pool->nice };
+	/* A write to another file must not turn the default CPUs into named ones. */
+	if (in && pool->follows)
+		attrs.cpus = NULL;
 	mutex_unlock(&pool->mutex);
 	if (out)
 		result = file->show(pool, &attrs, out);

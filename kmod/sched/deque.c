@@ -4,7 +4,7 @@
 #include <linux/log2.h>
 #include <linux/topology.h>
 
-#include "../compat.h"
+#include "export.h"
 #include "deque.h"
 
 static struct kws_ring *kws_ring_alloc(unsigned long slots, gfp_t gfp, int node)

@@ -3,7 +3,7 @@
 
 #include <linux/sched.h>
 
-#include "../compat.h"
+#include "export.h"
 #include "deque.h"
 #include "inbox.h"
 

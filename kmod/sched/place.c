@@ -8,19 +8,26 @@
 
 #include <linux/cpu.h>
 #include <linux/cpuhotplug.h>
-#include <linux/sched/isolation.h>
 
+#include "../compat.h"
 #include "control.h"
 
 static int kws_hotplug_state;
 
-static void kws_housekeeping(struct cpumask *mask)
+/* Looks which CPUs are isolated. Workers read the mask meanwhile, so it changes bit by bit. */
+static void kws_note_isolation(struct kws_pool *pool)
 {
-	/* Newer kernels replace these masks at run time. */
+	for (unsigned int cpu = 0; cpu < nr_cpu_ids; cpu++)
+		assign_bit(cpu, cpumask_bits(&pool->isolated), kws_cpu_isolated(cpu));
+}
+
+/* The CPUs that @pool has found not to be isolated, or if there are none, the scheduler's. */
+static void kws_housekeeping(const struct kws_pool *pool, struct cpumask *mask)
+{
+	if (cpumask_andnot(mask, cpu_possible_mask, &pool->isolated))
+		return;
 	rcu_read_lock();
-	if (!cpumask_and(mask, housekeeping_cpumask(HK_TYPE_DOMAIN),
-			 housekeeping_cpumask(HK_TYPE_WQ)))
-		cpumask_copy(mask, housekeeping_cpumask(HK_TYPE_DOMAIN));
+	cpumask_copy(mask, housekeeping_cpumask(HK_TYPE_DOMAIN));
 	rcu_read_unlock();
 }
 
@@ -28,7 +35,7 @@ static void kws_place_refuge(struct kws_pool *pool)
 {
 	if (cpumask_and(&pool->refuge, &pool->wanted, &pool->online))
 		return;
-	kws_housekeeping(&pool->refuge);
+	kws_housekeeping(pool, &pool->refuge);
 	if (!cpumask_and(&pool->refuge, &pool->refuge, &pool->online))
 		cpumask_copy(&pool->refuge, &pool->online);
 }
@@ -94,6 +101,32 @@ static void kws_place_crews(struct kws_pool *pool)
 	kws_recheck(pool, NULL);
 }
 
+/* A failure is only logged, since the pool works without this CPU. */
+static void kws_staff_if_usable(struct kws_pool *pool, unsigned int cpu)
+{
+	if (kws_cpu_usable(pool, cpu) && kws_crew_staff(pool, cpu))
+		pr_warn("kws: pool %s cannot start a worker on CPU %u\n", pool->name, cpu);
+}
+
+/* A worker has seen that a CPU was isolated, or given back. */
+static void kws_follow_isolation(struct work_struct *work)
+{
+	struct kws_pool *pool = container_of(work, struct kws_pool, follower);
+	unsigned int cpu;
+
+	cpus_read_lock();
+	mutex_lock(&pool->mutex);
+	if (pool->follows) {
+		kws_note_isolation(pool);
+		kws_housekeeping(pool, &pool->wanted);
+		for_each_cpu(cpu, &pool->wanted)
+			kws_staff_if_usable(pool, cpu);
+		kws_place_crews(pool);
+	}
+	mutex_unlock(&pool->mutex);
+	cpus_read_unlock();
+}
+
 /* For both directions. When the kernel undoes a failed change, it turns cpu_dying() round first. */
 static int kws_cpu_changed(unsigned int cpu, struct hlist_node *node)
 {
@@ -101,9 +134,10 @@ static int kws_cpu_changed(unsigned int cpu, struct hlist_node *node)
 
 	mutex_lock(&pool->mutex);
 	assign_bit(cpu, cpumask_bits(&pool->online), !cpu_dying(cpu));
-	/* The pool works without this CPU, which is no reason to keep it from everyone else. */
-	if (kws_cpu_usable(pool, cpu) && kws_crew_staff(pool, cpu))
-		pr_warn("kws: pool %s cannot start a worker on CPU %u\n", pool->name, cpu);
+	/* For the refuge. If the pool follows isolation, kws_follow_isolation() does this. */
+	if (!pool->follows)
+		kws_note_isolation(pool);
+	kws_staff_if_usable(pool, cpu);
 	/* A pool that kws_place_start() has not finished has nothing to place. */
 	if (pool->nr_enabled)
 		kws_place_crews(pool);
@@ -133,12 +167,13 @@ int kws_place_apply(struct kws_pool *pool, const struct kws_pool_attrs *attrs)
 
 	if (!zalloc_cpumask_var(&cpus, GFP_KERNEL))
 		return -ENOMEM;
+
+	mutex_lock(&pool->mutex);
+	kws_note_isolation(pool);
 	if (attrs->cpus)
 		cpumask_copy(cpus, attrs->cpus);
 	else
-		kws_housekeeping(cpus);
-
-	mutex_lock(&pool->mutex);
+		kws_housekeeping(pool, cpus);
 	max_workers = pool->max_workers;
 	if (cpumask_and(cpus, cpus, cpu_possible_mask)) {
 		/* A higher cap may bring back a reclaim pool's reserve, which has to be hired now. */
@@ -148,9 +183,13 @@ int kws_place_apply(struct kws_pool *pool, const struct kws_pool_attrs *attrs)
 	WRITE_ONCE(pool->max_workers, err ? max_workers : attrs->max_workers);
 	if (!err) {
 		cpumask_copy(&pool->wanted, cpus);
+		WRITE_ONCE(pool->follows, !attrs->cpus);
 		WRITE_ONCE(pool->flags, attrs->flags);
 		WRITE_ONCE(pool->nice, attrs->nice);
 		kws_place_crews(pool);
+	} else if (pool->follows) {
+		/* pool->isolated is new and pool->wanted is old, which no worker would notice. */
+		queue_work(kws_manager_wq, &pool->follower);
 	}
 	mutex_unlock(&pool->mutex);
 	free_cpumask_var(cpus);
@@ -161,6 +200,8 @@ int kws_place_start(struct kws_pool *pool, const struct kws_pool_attrs *attrs)
 {
 	int err;
 
+	INIT_WORK(&pool->follower, kws_follow_isolation);
+	kws_note_isolation(pool);
 	pool->flags = attrs->flags;
 	pool->max_workers = attrs->max_workers;
 	/* Without the calls, which would run on isolated CPUs too. */
@@ -178,8 +219,12 @@ int kws_place_start(struct kws_pool *pool, const struct kws_pool_attrs *attrs)
 	return err;
 }
 
+/* Workers may still queue pool->follower after this, but it then does nothing. */
 void kws_place_stop(struct kws_pool *pool)
 {
+	mutex_lock(&pool->mutex);
+	WRITE_ONCE(pool->follows, false);
+	mutex_unlock(&pool->mutex);
 	cpuhp_state_remove_instance_nocalls(kws_hotplug_state, &pool->hotplug_node);
 }
 

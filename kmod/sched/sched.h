@@ -72,6 +72,7 @@ struct kws_worker {
 	struct kws_stats stats;		/* O+ */
 	unsigned long portions;		/* O+ of loops, for the watchdog to see progress */
 	u32 random;			/* O */
+	unsigned int next_cpu;		/* O  see kws_worker_check_isolation() */
 	struct kws_crew *victim;	/* O  whose inbox its last stolen job came from, or NULL */
 	unsigned long grow_failed_at;	/* O  jiffies */
 	struct kws_hold *holds;		/* O  for lockdep */
@@ -177,6 +178,9 @@ struct kws_pool {
 	struct cpumask wanted;		/* M  the CPUs asked for */
 	struct cpumask online;		/* M  as the hotplug callbacks have reported */
 	struct cpumask refuge;		/* M  where workers run that cannot use their own CPU */
+	struct cpumask isolated;	/* M+ as kws_cpu_isolated() said when @wanted was set */
+	bool follows;			/* M+ nobody has named its CPUs, so it avoids isolated ones */
+	struct work_struct follower;	/* sets @wanted anew when @isolated is out of date */
 	struct hlist_node hotplug_node;	/* the CPU hotplug lock */
 
 	struct timer_list watchdog;

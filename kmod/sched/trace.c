@@ -3,5 +3,8 @@
 
 #include "sched.h"
 
+/* First, since the kernel headers in it have tracepoints of their own. */
+#include "../compat.h"
+
 #define CREATE_TRACE_POINTS
 #include "trace.h"

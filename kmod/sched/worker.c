@@ -4,6 +4,7 @@
 #include <linux/kthread.h>
 #include <linux/sched/task_stack.h>
 
+#include "../compat.h"
 #include "control.h"
 #include "hold.h"
 #include "pin.h"
@@ -23,9 +24,30 @@ static void kws_worker_give_way(struct kws_worker *worker)
 		kws_cond_resched();
 }
 
-/* Once in each jiffy in which the worker starts a job. */
+static bool kws_isolation_changed(const struct kws_pool *pool, int cpu)
+{
+	return kws_cpu_isolated(cpu) != cpumask_test_cpu(cpu, &pool->isolated);
+}
+
+/*
+ * The kernel tells a module nothing when a cpuset partition isolates a CPU or gives it back, and an
+ * idle pool must not poll. So a worker that has work looks at its own CPU, and at one other in turn.
+ */
+static void kws_worker_check_isolation(struct kws_worker *worker)
+{
+	struct kws_pool *pool = worker->pool;
+
+	worker->next_cpu = (worker->next_cpu + 1) % nr_cpu_ids;
+	if (READ_ONCE(pool->follows) && (kws_isolation_changed(pool, worker->crew->cpu) ||
+					 kws_isolation_changed(pool, worker->next_cpu)))
+		queue_work(kws_manager_wq, &pool->follower);
+}
+
+/* When the worker wakes, and once in each jiffy in which it starts a job. */
 static void kws_worker_stamp(struct kws_worker *worker)
 {
+	if (time_is_before_jiffies(worker->started_at))
+		kws_worker_check_isolation(worker);
 	WRITE_ONCE(worker->started_at, jiffies);
 	WRITE_ONCE(worker->runtime_at, kws_runtime(current));
 	rcu_tasks_qs(current, false);

@@ -8,7 +8,6 @@
  * kernel would have given it one, and with WQ_MEM_RECLAIM that may be its own rescuer.
  */
 
-#include <linux/sched/isolation.h>
 #include <linux/slab.h>
 
 #include "data.h"
@@ -104,7 +103,7 @@ static int kws_wq_rescue_cpu(const struct kws_wq_queue *queue)
 	if (queue->flags & WQ_UNBOUND)
 		return WORK_CPU_UNBOUND;
 	for_each_cpu_wrap(cpu, cpu_online_mask, smp_processor_id())
-		if (housekeeping_cpu(cpu, HK_TYPE_DOMAIN) && housekeeping_cpu(cpu, HK_TYPE_WQ))
+		if (!kws_cpu_isolated(cpu))
 			return cpu;
 	return WORK_CPU_UNBOUND;
 }

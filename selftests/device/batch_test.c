@@ -287,7 +287,7 @@ TEST_F(kws, operation_unloads_in_mid_batch)
 	/* Stalled items of another operation take every turn that this client has. */
 	for (unsigned int i = 0; i < 4 || i < 2 * self->info.workers; i++)
 		stall(self->fd, dst[i]);
-	ASSERT_EQ(0, system("rmmod kws_ops && insmod /kws/kws_ops.ko"));
+	ASSERT_EQ(0, system(RELOAD("kws_ops")));
 	EXPECT_EQ(0, kws_batch_wait(batch, &result, 1));
 	EXPECT_EQ(-ENOENT, result.status);
 }

@@ -77,17 +77,17 @@ static int fuse_open(struct server **server)
 	char options[80];
 
 	*server = map_pages(1, PROT_READ | PROT_WRITE);
-	close(creat("/tmp/fuse", 0600));
+	close(creat("fuse", 0600));
 	sprintf(options, "fd=%d,rootmode=100000,user_id=0,group_id=0", device);
-	if (mount("test", "/tmp/fuse", "fuse", 0, options))
+	if (mount("test", "fuse", "fuse", 0, options))
 		return -errno;
 	if (!fork()) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		fuse_serve(device, *server);
 	}
 	close(device);
-	fd = open("/tmp/fuse", O_RDONLY);
-	umount2("/tmp/fuse", MNT_DETACH);
+	fd = open("fuse", O_RDONLY);
+	umount2("fuse", MNT_DETACH);
 	return fd;
 }
 

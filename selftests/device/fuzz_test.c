@@ -256,8 +256,8 @@ TEST_F_TIMEOUT(kws, fuzz, 86400)
 	}
 	while (kws_deadline_in(0) < deadline) {
 		sleep(2);
-		ASSERT_EQ(0, system(unloads++ % 2 ? "rmmod kws_ops && insmod /kws/kws_ops.ko" :
-				    "rmmod kws_test_ops && insmod /kws/kws_test_ops.ko"));
+		ASSERT_EQ(0, system(unloads++ % 2 ? RELOAD("kws_ops") :
+				    RELOAD("kws_test_ops")));
 	}
 	for (int i = 0; i < THREADS; i++) {
 		pthread_join(threads[i], NULL);

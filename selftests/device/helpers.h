@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the tests of /dev/kws share. */
+/* What the tests of /dev/kws share. device.sh runs them in an empty directory. */
 #ifndef KWS_TEST_HELPERS_H
 #define KWS_TEST_HELPERS_H
 
@@ -11,6 +11,7 @@
 #include <stdint.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <time.h>
 
 /*
@@ -23,6 +24,8 @@
 #define ADDRESS(pointer)	((__u64)(uintptr_t)(pointer))
 #define PAGE			4096
 #define TEST_OPS		"/sys/module/kws_test_ops/parameters/"
+#define RELOAD(module)		"rmmod " module " && insmod \"$MODULES/" module ".ko\""
+#define NOBODY			65534
 
 /* From FIPS 180-4. */
 #define SHA256_ABC	"\xba\x78\x16\xbf\x8f\x01\xcf\xea\x41\x41\x40\xde\x5d\xae\x22\x23" \
@@ -60,6 +63,19 @@ static inline long long read_number(const char *path)
 
 	close(fd);
 	return number;
+}
+
+/* Opens the device as another user, whose quota then applies. */
+static inline int open_as(uid_t user)
+{
+	int device;
+
+	if (chmod("/dev/kws", 0666) || seteuid(user))
+		abort();
+	device = kws_open();
+	if (seteuid(0) || chmod("/dev/kws", 0600))
+		abort();
+	return device;
 }
 
 static inline void set_gate(bool shut)
@@ -186,7 +202,7 @@ static inline int submit_endless(int device, void *digest)
 static inline void unstall(void)
 {
 	set_gate(false);
-	if (system("rmmod kws_test_ops && insmod /kws/kws_test_ops.ko"))
+	if (system(RELOAD("kws_test_ops")))
 		abort();
 }
 

@@ -67,9 +67,9 @@ TEST_F(kws, bad_file_items)
 	GETS(flags, 0, -EINVAL);
 	GETS(fd, -1, -EBADF);
 	GETS(fd, 999, -EBADF);
-	GETS(fd, open("/tmp/written", O_WRONLY | O_CREAT, 0600), -EBADF);
+	GETS(fd, open("written", O_WRONLY | O_CREAT, 0600), -EBADF);
 	GETS(fd, open("/init", O_PATH), -EBADF);
-	GETS(fd, open("/tmp", O_RDONLY), -EISDIR);
+	GETS(fd, open(".", O_RDONLY), -EISDIR);
 	GETS(fd, pipes[0], -EOPNOTSUPP);
 	GETS(fd, self->fd, -EOPNOTSUPP);
 	GETS(fd, open("/dev/zero", O_RDONLY), -EOPNOTSUPP);

@@ -103,7 +103,7 @@ TEST_F(kws, operation_that_splits_unloads_in_mid_item)
 	for (int i = 0; i < 10; i++)
 		batches[i] = kws_batch_submit(self->fd, &item, 1);
 	await_bytes(batches[9], 0);
-	ASSERT_EQ(0, system("rmmod kws_ops && insmod /kws/kws_ops.ko"));
+	ASSERT_EQ(0, system(RELOAD("kws_ops")));
 	for (int i = 0; i < 10; i++)
 		EXPECT_EQ(-ENOENT, await_status(batches[i]));
 }

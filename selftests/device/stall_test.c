@@ -39,7 +39,7 @@ TEST_F(kws, cancel_close_and_exit_leave_a_stalled_read_behind)
 
 	/* Unloading waits for those reads. */
 	server->shut = false;
-	ASSERT_EQ(0, system("rmmod kws_ops && insmod /kws/kws_ops.ko"));
+	ASSERT_EQ(0, system(RELOAD("kws_ops")));
 	EXPECT_EQ(0, memcmp(digest, zeroes, 32));
 }
 
@@ -129,7 +129,7 @@ TEST_F(kws, cancel_leaves_a_stalled_fault_behind)
 	EXPECT_TRUE(hashes_abc(self->fd));
 
 	close(faults);
-	ASSERT_EQ(0, system("rmmod kws_ops && insmod /kws/kws_ops.ko"));
+	ASSERT_EQ(0, system(RELOAD("kws_ops")));
 	EXPECT_TRUE(!page[0] && !digest[0]);
 }
 

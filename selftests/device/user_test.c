@@ -1,15 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Whose batch it is: permissions, credentials, namespaces, the quota and the memory cgroup. */
+/* Whose batch it is: permissions, credentials, namespaces and the quota. */
 
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 
 #include "helpers.h"
-
-#define NOBODY	65534
-#define CGROUP	"/tmp/cgroup"
 
 TEST_F(kws, unprivileged_user)
 {
@@ -38,11 +34,7 @@ static void check_quota(struct __test_metadata *_metadata, unsigned int quota)
 {
 	unsigned int count = quota + 8, started = 0;
 	char (*dst)[2] = calloc(count, 2);
-	int *batches = calloc(count, sizeof(int)), other;
-
-	ASSERT_EQ(0, chmod("/dev/kws", 0666) || seteuid(NOBODY));
-	other = kws_open();
-	ASSERT_EQ(0, seteuid(0) || chmod("/dev/kws", 0600));
+	int *batches = calloc(count, sizeof(int)), other = open_as(NOBODY);
 
 	set_gate(true);
 	for (unsigned int i = 0; i < count; i++) {
@@ -106,60 +98,16 @@ TEST_F(kws, finished_item_has_let_go_of_its_file)
 	struct kws_item item;
 	int batch;
 
-	mkdir("/tmp/mount", 0700);
-	ASSERT_EQ(0, mount("test", "/tmp/mount", "tmpfs", 0, NULL));
-	item = file_item(self->fd, "gate", open("/tmp/mount/file", O_RDWR | O_CREAT, 0600), 0, 0,
+	mkdir("mount", 0700);
+	ASSERT_EQ(0, mount("test", "mount", "tmpfs", 0, NULL));
+	item = file_item(self->fd, "gate", open("mount/file", O_RDWR | O_CREAT, 0600), 0, 0,
 			 dst, 2);
 	set_gate(true);
 	batch = kws_batch_submit(self->fd, &item, 1);
 	close(item.fd);
 	set_gate(false);
 	EXPECT_EQ(0, await_status(batch));
-	EXPECT_EQ(0, umount("/tmp/mount"));
-}
-
-/*
- * Linux 7.x frees the pages of a failed vmalloc() from a work item. Until then the cgroup is full,
- * and even an open() would have this process killed. @usage is its memory.current.
- */
-static void await_room(int usage)
-{
-	while (pread_number(usage) > 2 << 20)
-		usleep(1000);
-}
-
-TEST_F(kws, full_memory_cgroup)
-{
-	unsigned int most = self->info.max_items;
-	struct kws_item *items = calloc(most, sizeof(*items));
-	char frame[KWS_ZSTD_BOUND(3)];
-	struct kws_item hungry = memory_item(self->fd, "zstd", "abc", 3, frame, sizeof(frame));
-	int usage;
-
-	memset(items, 0xff, most * sizeof(*items));
-	hungry.params[0] = 12;
-	mkdir(CGROUP, 0700);
-	mount("cgroup", CGROUP, "cgroup2", 0, NULL);
-	write_text(CGROUP "/cgroup.subtree_control", "+memory");
-	mkdir(CGROUP "/small", 0700);
-	write_text(CGROUP "/small/memory.max", "4M");
-	/* A first read allocates. So does a page fault, which a full cgroup answers with a kill. */
-	usage = open(CGROUP "/small/memory.current", O_RDONLY);
-	pread_number(usage);
-	ASSERT_EQ(0, mlockall(MCL_CURRENT));
-	write_text(CGROUP "/small/cgroup.procs", "0");
-
-	/* The submitter's own allocation, and a worker's on its behalf. */
-	EXPECT_EQ(-ENOMEM, kws_batch_submit(self->fd, items, most));
-	await_room(usage);
-	EXPECT_EQ(-ENOMEM, run_one(self->fd, hungry));
-	await_room(usage);
-	EXPECT_TRUE(hashes_abc(self->fd));
-
-	write_text(CGROUP "/small/memory.max", "max");
-	EXPECT_EQ(0, run_one(self->fd, hungry));
-	EXPECT_LE(0, kws_batch_submit(self->fd, items, most));
-	EXPECT_GT(read_number(CGROUP "/small/memory.current"), most * sizeof(*items));
+	EXPECT_EQ(0, umount("mount"));
 }
 
 TEST_HARNESS_MAIN

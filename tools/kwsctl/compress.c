@@ -62,7 +62,7 @@ static bool segment_start(struct segment *segment, struct transfer *transfer)
 	ssize_t got = 1;
 
 	while (len < segment_size &&
-	       (got = read(transfer->in, segment->in + len, segment_size - len)) > 0)
+	       (got = read_some(transfer->in, segment->in + len, segment_size - len)) > 0)
 		len += got;
 	if (got < 0)
 		blame(transfer, transfer->from, errno);

@@ -29,8 +29,8 @@ void find_operation(const char *name, struct operation *op)
 	op->device = open_device();
 	err = kws_find_op(op->device, name, &op->query);
 	if (err == -ENOENT)
-		fail(0, "no operation '%s'; kwsctl ops lists them, and %s loads the stock ones",
-		     name, "insmod kws_ops.ko");
+		fail(0, "no operation '%s'; kwsctl ops lists them, and %s loads the stock ones %s",
+		     name, "insmod kws_ops.ko", "(dmesg names those that this kernel cannot run)");
 	if (err)
 		fail(-err, "cannot look up the operation '%s'", name);
 }

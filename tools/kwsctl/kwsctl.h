@@ -83,6 +83,7 @@ void progress_clear(void);
 int source_open(const char *path, uint64_t *offset);
 int source_spool(const char *path, uint64_t offset);
 uint64_t source_size(const char *path);
+ssize_t read_some(int fd, void *buffer, size_t len);
 int write_all(int fd, const void *data, size_t len);
 
 /* queue.c: runs files through an operation, many at a time, and reports them in order. */

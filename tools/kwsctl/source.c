@@ -3,11 +3,41 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "kwsctl.h"
+
+/*
+ * After a read or write has failed: waits, and returns true, if it is worth another try. Whoever
+ * shares a pipe or a terminal with us may have made it non-blocking, and a socket with a time-out
+ * gives EINTR when we are stopped and continued.
+ */
+static bool try_again(int fd, short events)
+{
+	struct stat st;
+	int err = errno;
+	/* poll() calls a regular file ready at all times, so from one the error is final. */
+	bool again = (err == EAGAIN || err == EINTR) && !fstat(fd, &st) && !S_ISREG(st.st_mode);
+
+	if (again)
+		poll(&(struct pollfd){ .fd = fd, .events = events }, 1, -1);
+	errno = err;
+	return again;
+}
+
+/* Like read(). */
+ssize_t read_some(int fd, void *buffer, size_t len)
+{
+	ssize_t got;
+
+	do {
+		got = read(fd, buffer, len);
+	} while (got < 0 && try_again(fd, POLLIN));
+	return got;
+}
 
 /* Returns 0 or a negative errno. */
 int write_all(int fd, const void *data, size_t len)
@@ -15,6 +45,8 @@ int write_all(int fd, const void *data, size_t len)
 	for (const char *next = data; len;) {
 		ssize_t put = write(fd, next, len);
 
+		if (put < 0 && try_again(fd, POLLOUT))
+			continue;
 		if (put < 0)
 			return -errno;
 		next += put;
@@ -37,7 +69,7 @@ static int spool(int fd)
 		copy = mkostemp(path, O_CLOEXEC);
 	if (copy < 0 || unlink(path))
 		err = -errno;
-	while (!err && (got = read(fd, buffer, sizeof(buffer))) > 0)
+	while (!err && (got = read_some(fd, buffer, sizeof(buffer))) > 0)
 		err = write_all(copy, buffer, got);
 	if (err)
 		complain(-err, "cannot make a temporary copy in %s (see TMPDIR)", directory);
