@@ -138,10 +138,11 @@ def _watch(process: "subprocess.Popen[bytes]", output: Path, seconds: int, token
     try:
         while True:
             ended = process.poll() is not None
-            lines = output.read_text(errors="replace").split("\n")[:-1]
+            lines = [line for line in output.read_text(errors="replace").split("\n")[:-1]
+                     if not line.startswith(QUIET)]
             if echo:
                 for line in lines[shown:]:
-                    if line != token and not line.startswith(QUIET):
+                    if line != token:
                         print(line, flush=True)
                         reported = time.monotonic()
                 shown = len(lines)

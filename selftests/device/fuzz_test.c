@@ -5,6 +5,9 @@
  * half every result is checked, and so is that nothing is written after the end or a cancel.
  *
  * The memory that a mangled item can name is one arena between two holes.
+ *
+ * Under KASAN and emulation, a large item or a large buffer costs as much as hundreds of calls, and
+ * every thread then waits for the lanes. So those are rare.
  */
 
 #include <pthread.h>
@@ -18,13 +21,17 @@
 #define DST_SIZE	(40 << 10)
 #define ARENA_SIZE	(1 << 20)
 
+/* The results of the first two can be checked. The last three have large buffers. */
 static const char *const names[] = {
-	"copy", "echo", "nop", "sha256", "crc32c", "xxh64", "verity", "zstd", "fail",
+	"copy", "echo", "nop", "fail", "sha256", "xxh64", "crc32c", "verity", "zstd",
 };
+
+/* An id is out of date for a while after its module was reloaded. */
+static _Atomic __u32 ids[ARRAY_SIZE(names)];
 
 static int devices[2], files[5];
 static char source[SOURCE_SIZE], *arena;
-static _Atomic unsigned long calls, checked, unloads;
+static _Atomic unsigned long calls, batches, checked, unloads;
 static __u64 deadline;
 
 struct slot {
@@ -33,7 +40,7 @@ struct slot {
 	unsigned int count;
 	struct kws_item items[MAX_ITEMS];
 	char dst[MAX_ITEMS][DST_SIZE];
-	/* A copy of @dst from when its batch was over. */
+	/* A copy of the items' part of @dst, from when their batch was over. */
 	char last[MAX_ITEMS][DST_SIZE];
 };
 
@@ -46,6 +53,12 @@ struct fuzzer {
 static __u64 below(struct fuzzer *fuzzer, __u64 limit)
 {
 	return rand_r(&fuzzer->seed) % limit;
+}
+
+/* Below @rare once in @odds times, and otherwise below @usual. */
+static __u64 mostly_below(struct fuzzer *fuzzer, __u64 usual, unsigned int odds, __u64 rare)
+{
+	return below(fuzzer, below(fuzzer, odds) ? usual : rare);
 }
 
 static __u64 odd_number(struct fuzzer *fuzzer)
@@ -77,22 +90,34 @@ static void fuzz_call(struct fuzzer *fuzzer, int *result, int fd, unsigned long 
 
 static void make_item(struct fuzzer *fuzzer, struct slot *slot, unsigned int i)
 {
-	size_t len = below(fuzzer, slot->mangled && !below(fuzzer, 8) ? SOURCE_SIZE : DST_SIZE);
+	size_t len = mostly_below(fuzzer, 300, 32, slot->mangled ? SOURCE_SIZE : DST_SIZE);
 	size_t offset = below(fuzzer, 3) ? below(fuzzer, SOURCE_SIZE - len) : SOURCE_SIZE - len;
 	struct kws_item *item = &slot->items[i];
-	struct kws_op_query op;
+	__u32 op = ids[slot->mangled ? mostly_below(fuzzer, 6, 16, ARRAY_SIZE(names)) :
+				       below(fuzzer, 2)];
 
-	/* It may be unloaded just now. */
-	if (kws_find_op(devices[0], names[below(fuzzer, slot->mangled ? ARRAY_SIZE(names) : 2)], &op))
-		op.id = 0;
 	if (below(fuzzer, 2))
-		kws_prep_memory(item, op.id, source + offset, len, slot->dst[i], DST_SIZE);
+		kws_prep_memory(item, op, source + offset, len, slot->dst[i], DST_SIZE);
 	else
-		kws_prep_file(item, op.id, files[0], offset,
+		kws_prep_file(item, op, files[0], offset,
 			      offset + len == SOURCE_SIZE ? KWS_LEN_EOF : len, slot->dst[i], DST_SIZE);
 	item->cookie = (__u64)offset << 32 | len;
 	if (slot->mangled)
 		item->dst = ADDRESS(arena) + below(fuzzer, ARENA_SIZE);
+}
+
+static void find_ids(void)
+{
+	struct kws_op_query op;
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(names); i++)
+		ids[i] = kws_find_op(devices[0], names[i], &op) ? 0 : op.id;
+}
+
+/* How much of its @dst an item may write. A mangled one writes elsewhere. */
+static size_t extent(const struct slot *slot, unsigned int i)
+{
+	return slot->mangled ? 0 : (__u32)slot->items[i].cookie;
 }
 
 static void mangle_item(struct fuzzer *fuzzer, struct kws_item *item)
@@ -125,7 +150,7 @@ static struct kws_wait odd_wait(struct fuzzer *fuzzer)
 	return (struct kws_wait){
 		below(fuzzer, 8) ? sizeof(struct kws_wait) : below(fuzzer, sizeof(struct kws_wait)),
 		KWS_WAIT_DEADLINE | (below(fuzzer, 8) ? 0 : odd_number(fuzzer)),
-		below(fuzzer, 2) ? kws_deadline_in(below(fuzzer, 2000000)) : below(fuzzer, 100),
+		below(fuzzer, 8) ? below(fuzzer, 100) : kws_deadline_in(below(fuzzer, 2000000)),
 		odd_address(fuzzer), below(fuzzer, 4) ? below(fuzzer, 3) : odd_number(fuzzer),
 		below(fuzzer, 4) ? sizeof(struct kws_result) : odd_number(fuzzer),
 	};
@@ -136,10 +161,11 @@ static void slot_submit(struct fuzzer *fuzzer, struct slot *slot)
 	struct kws_submit submit = { sizeof(submit), 0, ADDRESS(slot->items) };
 	struct kws_wait wait = odd_wait(fuzzer);
 
-	if (memcmp(slot->dst, slot->last, slot->count * DST_SIZE))
-		fuzzer->complaint = "a destination was written after its batch was over";
+	for (unsigned int i = 0; i < slot->count; i++)
+		if (memcmp(slot->dst[i], slot->last[i], extent(slot, i)))
+			fuzzer->complaint = "a destination was written after its batch was over";
 	slot->mangled = below(fuzzer, 2);
-	submit.count = slot->count = 1 + below(fuzzer, MAX_ITEMS);
+	submit.count = slot->count = 1 + mostly_below(fuzzer, 3, 8, MAX_ITEMS);
 	submit.stride = sizeof(struct kws_item);
 	for (unsigned int i = 0; i < slot->count; i++) {
 		make_item(fuzzer, slot, i);
@@ -150,6 +176,7 @@ static void slot_submit(struct fuzzer *fuzzer, struct slot *slot)
 		submit.wait = ADDRESS(&wait);
 	fuzz_call(fuzzer, &slot->fd, devices[below(fuzzer, 2)], KWS_IOC_SUBMIT, &submit);
 	slot->open = slot->fd >= 0;
+	batches += slot->open;
 	if (!slot->open && !slot->mangled)
 		fuzzer->complaint = "a good batch was refused";
 	if (!slot->open)
@@ -165,11 +192,14 @@ static void slot_finish(struct fuzzer *fuzzer, struct slot *slot)
 		kws_batch_cancel(slot->fd);
 	if (kws_batch_wait(slot->fd, results, slot->count))
 		fuzzer->complaint = "a good wait failed";
-	memcpy(slot->last, slot->dst, slot->count * DST_SIZE);
+	if (poll(&(struct pollfd){ slot->fd, POLLIN }, 1, 0) != 1)
+		fuzzer->complaint = "a batch that is over does not poll readable";
+	calls += 1 + cancel;
 	for (unsigned int i = 0; i < slot->count; i++) {
 		__u64 cookie = slot->items[i].cookie;
 		int status = results[i].status;
 
+		memcpy(slot->last[i], slot->dst[i], extent(slot, i));
 		if (results[i].cookie != cookie || status > 0 || status == -EINPROGRESS)
 			fuzzer->complaint = "a result is not final";
 		if (slot->mangled || status == -ENOENT || (cancel && status == -ECANCELED))
@@ -219,7 +249,7 @@ static void *fuzz(void *arg)
 
 		if (!slot->open)
 			slot_submit(fuzzer, slot);
-		else if (slot->mangled && below(fuzzer, 8))
+		else if (slot->mangled && below(fuzzer, 16))
 			odd_call(fuzzer, slot->fd);
 		else
 			slot_finish(fuzzer, slot);
@@ -230,7 +260,7 @@ static void *fuzz(void *arg)
 TEST_F_TIMEOUT(kws, fuzz, 86400)
 {
 	static struct fuzzer fuzzers[THREADS];
-	unsigned int seed = atoi(getenv("SEED"));
+	unsigned int seed = atoi(getenv("SEED")), seconds = atoi(getenv("FUZZ_SECONDS"));
 	pthread_t threads[THREADS];
 
 	srandom(seed);
@@ -249,22 +279,24 @@ TEST_F_TIMEOUT(kws, fuzz, 86400)
 	files[3] = open("/proc/self/maps", O_RDONLY);
 	files[4] = open("/sys/devices/system/cpu/online", O_RDONLY);
 
-	deadline = kws_deadline_in(atoll(getenv("FUZZ_SECONDS")) * 1000000000);
+	find_ids();
+	deadline = kws_deadline_in(seconds * 1000000000ULL);
 	for (int i = 0; i < THREADS; i++) {
 		fuzzers[i].seed = seed + i;
 		ASSERT_EQ(0, pthread_create(&threads[i], NULL, fuzz, &fuzzers[i]));
 	}
 	while (kws_deadline_in(0) < deadline) {
-		sleep(2);
+		sleep(2 + seconds / 200);
 		ASSERT_EQ(0, system(unloads++ % 2 ? RELOAD("kws_ops") :
 				    RELOAD("kws_test_ops")));
+		find_ids();
 	}
 	for (int i = 0; i < THREADS; i++) {
 		pthread_join(threads[i], NULL);
 		EXPECT_STREQ("", fuzzers[i].complaint ?: "");
 	}
-	TH_LOG("seed %u: %lu calls, %lu results checked, %lu unloads", seed, calls, checked,
-	       unloads);
+	TH_LOG("seed %u: %lu ioctls, %lu batches, %lu results checked, %lu unloads", seed, calls,
+	       batches, checked, unloads);
 	EXPECT_LT(0, checked);
 }
 
