@@ -101,43 +101,52 @@ static void kws_place_crews(struct kws_pool *pool)
 	kws_recheck(pool, NULL);
 }
 
-/* A failure is only logged, since the pool works without this CPU. */
-static void kws_staff_if_usable(struct kws_pool *pool, unsigned int cpu)
-{
-	if (kws_cpu_usable(pool, cpu) && kws_crew_staff(pool, cpu))
-		pr_warn("kws: pool %s cannot start a worker on CPU %u\n", pool->name, cpu);
-}
-
 /* A worker has seen that a CPU was isolated, or given back. */
 static void kws_follow_isolation(struct work_struct *work)
 {
-	struct kws_pool *pool = container_of(work, struct kws_pool, follower);
-	unsigned int cpu;
+	struct kws_pool *pool = container_of(work, struct kws_pool, follower.work);
+	int cpu, err = 0;
 
-	cpus_read_lock();
+	/* Many pools sleeping here could fill the workqueue, and keep kws_crew_manage() out. */
+	if (!cpus_read_trylock()) {
+		queue_delayed_work(kws_manager_wq, &pool->follower, 1);
+		return;
+	}
 	mutex_lock(&pool->mutex);
 	if (pool->follows) {
 		kws_note_isolation(pool);
 		kws_housekeeping(pool, &pool->wanted);
-		for_each_cpu(cpu, &pool->wanted)
-			kws_staff_if_usable(pool, cpu);
+		for_each_cpu_and(cpu, &pool->wanted, &pool->online)
+			err = err ?: kws_crew_staff(pool, cpu);
 		kws_place_crews(pool);
 	}
 	mutex_unlock(&pool->mutex);
 	cpus_read_unlock();
+	if (err)
+		queue_delayed_work(kws_manager_wq, &pool->follower,
+				   msecs_to_jiffies(KWS_HIRE_RETRY_MS));
 }
 
-/* For both directions. When the kernel undoes a failed change, it turns cpu_dying() round first. */
+/*
+ * Called when a CPU comes online and when it goes offline. cpu_dying() says which, also when the
+ * kernel is undoing a failed change: it sets that mask back before it calls us again.
+ */
 static int kws_cpu_changed(unsigned int cpu, struct hlist_node *node)
 {
 	struct kws_pool *pool = hlist_entry(node, struct kws_pool, hotplug_node);
 
 	mutex_lock(&pool->mutex);
 	assign_bit(cpu, cpumask_bits(&pool->online), !cpu_dying(cpu));
-	/* For the refuge. If the pool follows isolation, kws_follow_isolation() does this. */
+	/*
+	 * The refuge must avoid isolated CPUs. A pool that follows isolation is left to
+	 * kws_follow_isolation(), since its workers would no longer see a change that we had noted
+	 * here.
+	 */
 	if (!pool->follows)
 		kws_note_isolation(pool);
-	kws_staff_if_usable(pool, cpu);
+	/* The pool works without this CPU, which is no reason to keep it from everyone else. */
+	if (kws_cpu_usable(pool, cpu) && kws_crew_staff(pool, cpu))
+		pr_warn("kws: pool %s cannot start a worker on CPU %u\n", pool->name, cpu);
 	/* A pool that kws_place_start() has not finished has nothing to place. */
 	if (pool->nr_enabled)
 		kws_place_crews(pool);
@@ -176,7 +185,7 @@ int kws_place_apply(struct kws_pool *pool, const struct kws_pool_attrs *attrs)
 		kws_housekeeping(pool, cpus);
 	max_workers = pool->max_workers;
 	if (cpumask_and(cpus, cpus, cpu_possible_mask)) {
-		/* A higher cap may bring back a reclaim pool's reserve, which has to be hired now. */
+		/* A higher cap may bring back a reclaim pool's reserve, which must be hired now. */
 		WRITE_ONCE(pool->max_workers, max(max_workers, attrs->max_workers));
 		err = kws_place_staff(pool, cpus);
 	}
@@ -188,8 +197,11 @@ int kws_place_apply(struct kws_pool *pool, const struct kws_pool_attrs *attrs)
 		WRITE_ONCE(pool->nice, attrs->nice);
 		kws_place_crews(pool);
 	} else if (pool->follows) {
-		/* pool->isolated is new and pool->wanted is old, which no worker would notice. */
-		queue_work(kws_manager_wq, &pool->follower);
+		/*
+		 * We have updated pool->isolated but not pool->wanted, so no worker would see that
+		 * the pool still has to move.
+		 */
+		queue_delayed_work(kws_manager_wq, &pool->follower, 0);
 	}
 	mutex_unlock(&pool->mutex);
 	free_cpumask_var(cpus);
@@ -200,7 +212,7 @@ int kws_place_start(struct kws_pool *pool, const struct kws_pool_attrs *attrs)
 {
 	int err;
 
-	INIT_WORK(&pool->follower, kws_follow_isolation);
+	INIT_DELAYED_WORK(&pool->follower, kws_follow_isolation);
 	kws_note_isolation(pool);
 	pool->flags = attrs->flags;
 	pool->max_workers = attrs->max_workers;

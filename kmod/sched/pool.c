@@ -64,7 +64,7 @@ static void kws_pool_free(struct kws_pool *pool)
 	timer_delete_sync(&pool->watchdog);
 	kws_for_each_crew(crew, i, pool)
 		kws_crew_disband(crew);
-	cancel_work_sync(&pool->follower);
+	cancel_delayed_work_sync(&pool->follower);
 	lockdep_unregister_key(&pool->key);
 	/* A cancel that found its item pending a moment ago may still be looking for it here. */
 	call_rcu(&pool->rcu, kws_pool_release);

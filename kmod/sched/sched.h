@@ -179,8 +179,8 @@ struct kws_pool {
 	struct cpumask online;		/* M  as the hotplug callbacks have reported */
 	struct cpumask refuge;		/* M  where workers run that cannot use their own CPU */
 	struct cpumask isolated;	/* M+ as kws_cpu_isolated() said when @wanted was set */
-	bool follows;			/* M+ nobody has named its CPUs, so it avoids isolated ones */
-	struct work_struct follower;	/* sets @wanted anew when @isolated is out of date */
+	bool follows;			/* M+ it has the default CPUs, and avoids isolated ones */
+	struct delayed_work follower;	/* sets @wanted anew when @isolated is out of date */
 	struct hlist_node hotplug_node;	/* the CPU hotplug lock */
 
 	struct timer_list watchdog;

@@ -31,7 +31,8 @@ static bool kws_isolation_changed(const struct kws_pool *pool, int cpu)
 
 /*
  * The kernel tells a module nothing when a cpuset partition isolates a CPU or gives it back, and an
- * idle pool must not poll. So a worker that has work looks at its own CPU, and at one other in turn.
+ * idle pool must not poll. So a worker that has work looks at its own CPU, and at one other in
+ * turn.
  */
 static void kws_worker_check_isolation(struct kws_worker *worker)
 {
@@ -40,7 +41,7 @@ static void kws_worker_check_isolation(struct kws_worker *worker)
 	worker->next_cpu = (worker->next_cpu + 1) % nr_cpu_ids;
 	if (READ_ONCE(pool->follows) && (kws_isolation_changed(pool, worker->crew->cpu) ||
 					 kws_isolation_changed(pool, worker->next_cpu)))
-		queue_work(kws_manager_wq, &pool->follower);
+		queue_delayed_work(kws_manager_wq, &pool->follower, 0);
 }
 
 /* When the worker wakes, and once in each jiffy in which it starts a job. */
