@@ -76,7 +76,7 @@ kwsctl: $(patsubst %.c,%.o,$(wildcard tools/kwsctl/*.c)) libkws.a
 
 include packaging/install.mk
 
-# A path reaches the runner as it was typed, dollar signs included.
+# A path reaches the scripts as it was typed, dollar signs included.
 unexport DIR MODULE RUN
 try run: export KWS_TRY_MODULE := $(value MODULE)
 try run: export KWS_TRY_RUN := $(value RUN)

@@ -3,8 +3,9 @@
  * Questions to the kernel's headers. Stable and enterprise kernels backport calls, so a version
  * number does not say which ones a kernel has.
  *
- * Kbuild compiles this file once for each PROBE_<NAME>, and writes KWS_HAVE_<NAME> to probed.h: 1 if
- * that part compiles, else 0. Without any it must compile, so a broken build is not taken for a no.
+ * Kbuild compiles this file once for each PROBE_<NAME>, and writes KWS_HAVE_<NAME> to probed.h: 1
+ * if that part compiles, else 0. Without any it must compile, so a broken build is not taken for a
+ * no.
  */
 
 #include <linux/cpuset.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The contract tests as KUnit suites. Their one source is in selftests/test_modules, which also runs
- * them on kernels without KUnit. Those without the tag "quiet" are skipped here: they provoke
+ * The contract tests as KUnit suites. Their one source is in selftests/test_modules, which also
+ * runs them on kernels without KUnit. Those without the tag "quiet" are skipped here: they provoke
  * warnings, or need a machine that contracts.sh sets up.
  */
 

@@ -71,7 +71,7 @@ def locked(name: str) -> Iterator[None]:
 def environment() -> dict[str, str]:
     """Ours, less what a calling make would pass on to Kbuild, plus the sbin directories."""
     env = {name: value for name, value in os.environ.items()
-           if name not in ("MAKEFLAGS", "MFLAGS", "MAKELEVEL", "KDIR")}
+           if name not in ("MAKEFLAGS", "MFLAGS", "MAKELEVEL", "KDIR", "KWS")}
     env["PATH"] = env.get("PATH", os.defpath) + ":/usr/sbin:/sbin"
     return env
 

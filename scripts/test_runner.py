@@ -2,6 +2,9 @@
 """The runner's verdicts: whatever is not plainly a pass must fail."""
 
 import re
+import shutil
+import subprocess
+import tempfile
 import unittest
 from pathlib import Path
 
@@ -9,6 +12,7 @@ import guest
 import host
 import kernel_log
 import kernels
+import kselftest
 import ktap
 import mutate
 import samples
@@ -72,6 +76,45 @@ class Results(unittest.TestCase):
         self.assertEqual(self.count("ok 2 b # SKIP"), (1, 1, 0))
 
 
+class Kselftests(unittest.TestCase):
+    def failures(self, case, verdict):
+        return len(kselftest.count("\n".join([
+            "TAP version 13", "1..1", "# selftests: kws: a.sh", "# TAP version 13", "# 1..1",
+            f"# {case}", verdict])).failures)
+
+    def test_pass(self):
+        self.assertEqual(self.failures("ok 1 a", "ok 1 selftests: kws: a.sh"), 0)
+
+    def test_failed_case_or_exit_code(self):
+        self.assertEqual(self.failures("not ok 1 a", "ok 1 selftests: kws: a.sh"), 1)
+        self.assertEqual(self.failures("ok 1 a", "not ok 1 selftests: kws: a.sh # exit=1"), 1)
+        self.assertEqual(self.failures("ok 1 a", ""), 1)
+
+    def test_any_skip_fails(self):
+        self.assertTrue(self.failures("ok 1 a # SKIP needs fio", "ok 1 selftests: kws: a.sh"))
+        self.assertTrue(self.failures("ok 1 a", "ok 1 selftests: kws: a.sh # SKIP"))
+
+    def test_exit_codes(self):
+        with tempfile.TemporaryDirectory(prefix="kws-") as scratch:
+            shutil.copy(host.CHECKOUT / "selftests/lib.sh", scratch)
+            shutil.copy(kernels.ktap_helpers(), scratch)
+            script = Path(scratch, "a.sh")
+            script.write_text('#!/bin/sh\n. ./lib.sh\ntmp=$PWD\ngood() { :; }\n'
+                              'bad() { (exit 4); :; }\nlacks() { needs /missing fio; }\n'
+                              'eval "$1"\n')
+            script.chmod(0o755)
+            for command, status, text in [
+                    ("run_tests good lacks", 0, "ok 2 lacks # SKIP needs fio"),
+                    ("run_tests bad good", 1, "not ok 1 bad"),
+                    ("needs_programs no-such", 4, "1..0 # SKIP needs the program no-such"),
+                    ("run_each lacks true", 0, ""), ("run_each false true lacks", 1, ""),
+                    ("run_each lacks lacks", 4, "")]:
+                done = subprocess.run([script, command], cwd=scratch, text=True,
+                                      capture_output=True)
+                self.assertEqual(done.returncode, status, command)
+                self.assertIn(text, done.stdout)
+
+
 class Samples(unittest.TestCase):
     def test_a_ratio_never_mixes_boots(self):
         boots = [samples.parse(f"\tload\tkws\t1\t{ours}\n\tload\tpeer\t1\t{theirs}\n")
@@ -89,8 +132,8 @@ class Mutants(unittest.TestCase):
                           if (host.CHECKOUT / mutant.file).read_text().count(mutant.old) != 1], [])
 
     def test_each_names_tests(self):
-        tests = "".join(path.name + path.read_text()
-                        for path in host.CHECKOUT.glob("selftests/**/*.[ch]"))
+        tests = "".join(name + (host.CHECKOUT / name).read_text()
+                        for name in host.source_files("selftests/*"))
         self.assertEqual([case for mutant in mutate.read() for case in mutant.cases.split("|")
                           if case.removeprefix("kws_unbound_") not in tests], [])
 

@@ -154,10 +154,7 @@ undo() {
 
 # set_for_now FILE VALUE
 set_for_now() {
-	local old
-
-	read -r old <"$1"
-	undo "echo $old >$1"
+	undo "echo $(cat "$1") >$1"
 	echo "$2" >"$1"
 }
 

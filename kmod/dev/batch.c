@@ -44,7 +44,7 @@ void kws_batch_put(struct kws_batch *batch)
 	kref_put(&batch->ref, kws_batch_free);
 }
 
-/* Everything that can be told without the operation. Returns the entry's first status. */
+/* Makes the checks that need no operation. Returns the entry's first status. */
 static int kws_entry_prepare(struct kws_entry *entry)
 {
 	const struct kws_item *item = &entry->item;
@@ -149,8 +149,10 @@ void kws_batch_settle(struct kws_batch *batch, struct kws_entry *entry, int stat
 	bool last = false;
 
 	/*
-	 * A thread's fput() is put off, and whoever sees the status may want to unmount. But closing
-	 * can stall like a read, which only a lane may do.
+	 * A kernel thread's fput() only queues the close. A program that sees the entry's status
+	 * and then unmounts would find the file system busy, so a lane closes the file at once. The
+	 * reaper must not: a close can stall like a read, and would hold up the other cancelled
+	 * flows.
 	 */
 	if (entry->file && on_lane)
 		__fput_sync(entry->file);

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A client is one open of the device, and submits batches of entries. An entry that has started
- * is a flow. The client has a few lanes: work items that take one step of some flow after
- * another, and requeue themselves after every chunk.
+ * A client is one open of the device, and submits batches of entries. An entry that has started is
+ * a flow. The client has a few lanes. A lane is a work item that takes one action of some flow
+ * after another. After about 1 MiB of data, a chunk, it submits itself again, so that other clients
+ * get a turn.
  *
  * The batch's lock and the client's are never held together.
  */
@@ -13,10 +14,13 @@
 #include <linux/kref.h>
 #include <linux/wait.h>
 
-/* Charged to the submitter, whose full cgroup fails the request instead of killing a process. */
+/*
+ * Memory is charged to the submitter. If its cgroup is full, the request fails and nobody is
+ * killed.
+ */
 #define KWS_GFP		(GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
 
-/* What a step returns when its flow has more to do. */
+/* What an action returns when its flow has more to do. */
 #define KWS_MORE	(-EINPROGRESS)
 
 struct kws_buffer {
@@ -30,7 +34,7 @@ struct kws_lane {
 	struct kws_client *client;	/* constant */
 	struct list_head node;		/* the lock of its list: idle, over quota or suspended */
 	struct kws_buffer input, scratch;
-	/* What the last step's flow has left for the next step: its memory, and a reference. */
+	/* Kept from the flow that ended last, for the next one: its memory, and its operation. */
 	struct kws_buffer recycled;
 	struct kws_op *op;
 };
@@ -52,7 +56,7 @@ struct kws_client {
 
 	spinlock_t lock;		/* protects the rest */
 	struct list_head batches;	/* all that are not cancelled */
-	struct list_head runnable;	/* those that may have a step to take, in turn */
+	struct list_head runnable;	/* those that may have an action to take, in turn */
 	struct list_head doomed;
 	struct list_head idle;		/* lanes */
 	unsigned int limit;		/* on busy lanes, and on the flows of a batch */
@@ -87,7 +91,7 @@ struct kws_batch {
 	unsigned int nr_claimed;	/* entries that have been claimed and have not ended */
 	unsigned int next;		/* the first unclaimed entry */
 
-	/* Also held while writing to a destination, so that a cancel is final. */
+	/* Also held while writing to a destination, so that no write follows a cancel. */
 	spinlock_t lock;
 	unsigned int done;		/* lock; read without it */
 	bool cancelled;			/* lock; read without it */
@@ -118,7 +122,7 @@ struct kws_flow {
 	/* client->lock */
 	struct list_head node;
 	int status;			/* KWS_MORE until its end is certain */
-	unsigned int nr_lanes;		/* that are in one of its steps */
+	unsigned int nr_lanes;		/* that are in one of its actions */
 	bool serial;			/* one of them is in a callback other than op->map */
 	bool wide;			/* there is reason to read ahead */
 	bool exhausted;			/* the last piece has been handed out */
@@ -130,7 +134,7 @@ struct kws_flow {
 };
 
 /* What a lane does next. */
-struct kws_step {
+struct kws_action {
 	enum { KWS_FLOW_BEGIN, KWS_FLOW_UPDATE, KWS_FLOW_MAP, KWS_FLOW_FOLD } kind;
 	struct kws_batch *batch;
 	struct kws_entry *entry;	/* to begin */
@@ -159,7 +163,7 @@ static inline void kws_client_put(struct kws_client *client)
 }
 
 /* flow.c */
-int kws_step_take(struct kws_lane *lane, struct kws_step *step, long *budget);
+int kws_action_take(struct kws_lane *lane, struct kws_action *action, long *budget);
 void kws_flow_end(struct kws_flow *flow, struct kws_lane *lane);
 void kws_lane_drop_op(struct kws_lane *lane);
 
@@ -182,8 +186,8 @@ void kws_quota_leave(struct kws_quota *quota);
 void kws_dispatch_add(struct kws_batch *batch);
 void kws_batch_cancel(struct kws_batch *batch);
 void kws_dispatch_drop_op(struct kws_client *client, const struct kws_op *op);
-bool kws_dispatch_pick(struct kws_lane *lane, struct kws_step *step);
-bool kws_dispatch_finish(struct kws_lane *lane, struct kws_step *step, int status, bool go_on);
+bool kws_dispatch_pick(struct kws_lane *lane, struct kws_action *action);
+bool kws_dispatch_finish(struct kws_lane *lane, struct kws_action *action, int status, bool go_on);
 struct kws_flow *kws_dispatch_take_doomed(struct kws_client *client);
 
 /* suspend.c */

@@ -111,7 +111,10 @@ static int kws_batch_wait(struct kws_batch *batch, struct kws_wait *wait, void _
 {
 	int err = kws_batch_sleep(batch, wait);
 
-	/* Before the results, so that at least this many of them are final. */
+	/*
+	 * Lanes may finish more entries meanwhile. Count first, so that every counted result is
+	 * final.
+	 */
 	wait->done = READ_ONCE(batch->done);
 	wait->total = batch->count;
 	wait->bytes = atomic64_read(&batch->bytes);
@@ -149,8 +152,9 @@ static __poll_t kws_batch_poll(struct file *file, poll_table *table)
 }
 
 /*
- * The submitter may free its buffers after a close, and cannot know whether a child that some
- * library has forked still has the fd. Exit and exec close too; the end of one thread does not count.
+ * Any close by the submitter cancels the batch, not only the last close. The submitter may free its
+ * buffers afterwards, and cannot know whether a child that some library has forked still has the
+ * fd. Its exit and exec count as a close, but the end of one of its threads does not.
  */
 static int kws_batch_flush(struct file *file, fl_owner_t owner)
 {

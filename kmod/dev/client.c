@@ -11,7 +11,7 @@ static int kws_client_op_leaves(struct notifier_block *watcher, unsigned long un
 	return NOTIFY_OK;
 }
 
-/* Apart from the lanes, which may all be in stalled reads. */
+/* Ends the flows of cancelled batches. No lane can do that, since all may be in stalled reads. */
 static void kws_client_reap(struct kws_work *work)
 {
 	struct kws_client *client = container_of(work, struct kws_client, reaper);
@@ -35,7 +35,7 @@ static void kws_client_free(struct kref *ref)
 
 struct kws_client *kws_client_create(struct kws_pool *pool)
 {
-	/* The pool may grow, so as many as client->limit could allow. */
+	/* The pool may gain CPUs later, so allocate lanes for every possible one. */
 	unsigned int nr_lanes = kws_lanes_for(num_possible_cpus());
 	struct kws_client *client = kvzalloc(struct_size(client, lanes, nr_lanes), KWS_GFP);
 	struct kws_quota *quota = client ? kws_quota_get() : ERR_PTR(-ENOMEM);

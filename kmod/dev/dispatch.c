@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Which step each lane of a client takes next. Everything here is decided under client->lock.
+ * Which action each lane of a client takes next. Everything here is decided under client->lock.
  *
  * However many batches a client has, only a few lanes run or block for it. Its batches take turns,
  * and so do the flows of a batch. A flow that splits can occupy all lanes but one.
@@ -8,7 +8,10 @@
 
 #include "batch.h"
 
-/* A lane that finds a step recruits the next, so each cause of new steps needs only one call. */
+/*
+ * Starts one idle lane, if there is an action for it. A lane that finds an action calls this in
+ * turn, so whoever adds many actions needs only one call.
+ */
 static inline void kws_dispatch_recruit(struct kws_client *client)
 {
 	struct kws_lane *lane;
@@ -30,14 +33,15 @@ static struct kws_piece *kws_flow_foldable(struct kws_flow *flow)
 }
 
 /*
- * A flow may always have one piece. More come from the client's allowance, which bounds what piles
- * up behind a stalled read. A flow that is refused asks again when one of its own is folded.
+ * Pieces are folded in order, so while one read is stalled, the later pieces pile up in memory. A
+ * flow may therefore always have one piece, but more only while its client has few in all. A flow
+ * that is refused here is looked at again when one of its pieces is folded.
  */
 static bool kws_flow_mappable(const struct kws_flow *flow)
 {
 	const struct kws_client *client = flow->batch->client;
 
-	/* One stalled file leaves a lane to the client's other items. */
+	/* The flow's file may stall, so it must leave one lane for the client's other items. */
 	if (flow->exhausted || flow->nr_lanes + 1 >= client->limit)
 		return false;
 	return !flow->nr_pieces || (flow->wide && client->nr_pieces < 2 * client->limit);
@@ -51,19 +55,19 @@ static bool kws_flow_ready(struct kws_flow *flow)
 }
 
 /* The flow is ready. */
-static void kws_flow_assign(struct kws_flow *flow, struct kws_step *step)
+static void kws_flow_assign(struct kws_flow *flow, struct kws_action *action)
 {
-	*step = (struct kws_step){ KWS_FLOW_UPDATE, flow->batch, .flow = flow };
+	*action = (struct kws_action){ KWS_FLOW_UPDATE, flow->batch, .flow = flow };
 	flow->nr_lanes++;
 	list_move_tail(&flow->node, &flow->batch->flows);
 
-	step->piece = kws_flow_foldable(flow);
-	if (step->piece) {
-		step->kind = KWS_FLOW_FOLD;
-		list_del(&step->piece->node);
+	action->piece = kws_flow_foldable(flow);
+	if (action->piece) {
+		action->kind = KWS_FLOW_FOLD;
+		list_del(&action->piece->node);
 	} else if (flow->op->map) {
-		step->kind = KWS_FLOW_MAP;
-		step->offset = flow->offered;
+		action->kind = KWS_FLOW_MAP;
+		action->offset = flow->offered;
 		flow->offered += flow->op->piece_size;
 		flow->exhausted = flow->offered >= flow->entry->item.len;
 		flow->nr_pieces++;
@@ -91,7 +95,7 @@ static struct kws_flow *kws_batch_ready_flow(struct kws_batch *batch)
 	return NULL;
 }
 
-/* Call after anything that can give the batch a step to take, or take its last. */
+/* Call after anything that can give the batch an action to take, or take its last. */
 static inline void kws_batch_review(struct kws_batch *batch)
 {
 	bool runnable = kws_batch_claimable(batch) || kws_batch_ready_flow(batch);
@@ -104,26 +108,27 @@ static inline void kws_batch_review(struct kws_batch *batch)
 		list_del_init(&batch->runnable_node);
 }
 
-static inline bool kws_batch_assign(struct kws_batch *batch, struct kws_step *step)
+static inline bool kws_batch_assign(struct kws_batch *batch, struct kws_action *action)
 {
 	struct kws_flow *flow;
 
 	if (kws_batch_claimable(batch)) {
-		step->kind = KWS_FLOW_BEGIN;
-		step->batch = batch;
-		step->entry = &batch->entries[batch->next++];
-		step->flow = NULL;
+		action->kind = KWS_FLOW_BEGIN;
+		action->batch = batch;
+		action->entry = &batch->entries[batch->next++];
+		action->flow = NULL;
 		batch->nr_claimed++;
 		kref_get(&batch->ref);
 		return true;
 	}
 	flow = kws_batch_ready_flow(batch);
 	if (flow)
-		kws_flow_assign(flow, step);
+		kws_flow_assign(flow, action);
 	return flow;
 }
 
-static __always_inline bool kws_dispatch_assign(struct kws_client *client, struct kws_step *step)
+static __always_inline bool kws_dispatch_assign(struct kws_client *client,
+						struct kws_action *action)
 {
 	bool found = false;
 
@@ -133,20 +138,20 @@ static __always_inline bool kws_dispatch_assign(struct kws_client *client, struc
 
 		if (!list_is_singular(&client->runnable))
 			list_rotate_left(&client->runnable);
-		found = kws_batch_assign(batch, step);
+		found = kws_batch_assign(batch, action);
 		kws_batch_review(batch);
 	}
 	return found;
 }
 
-/* If there is no step, the lane is idle from here on, and may be submitted again at once. */
-bool kws_dispatch_pick(struct kws_lane *lane, struct kws_step *step)
+/* If there is no action, the lane is idle from here on, and may be submitted again at once. */
+bool kws_dispatch_pick(struct kws_lane *lane, struct kws_action *action)
 {
 	struct kws_client *client = lane->client;
 	bool found;
 
 	spin_lock(&client->lock);
-	found = kws_dispatch_assign(client, step);
+	found = kws_dispatch_assign(client, action);
 	if (found) {
 		kws_dispatch_recruit(client);
 	} else {
@@ -171,34 +176,34 @@ static void kws_flow_insert(struct kws_flow *flow, struct kws_piece *piece)
 		flow->wide = true;
 }
 
-static void kws_step_record(struct kws_step *step, int status)
+static void kws_action_record(struct kws_action *action, int status)
 {
-	struct kws_flow *flow = step->flow;
+	struct kws_flow *flow = action->flow;
 
 	flow->nr_lanes--;
-	if (step->kind != KWS_FLOW_MAP)
+	if (action->kind != KWS_FLOW_MAP)
 		flow->serial = false;
-	else if (step->piece)
-		kws_flow_insert(flow, step->piece);
-	if (step->kind == KWS_FLOW_FOLD) {
+	else if (action->piece)
+		kws_flow_insert(flow, action->piece);
+	if (action->kind == KWS_FLOW_FOLD) {
 		flow->folded += flow->op->piece_size;
 		flow->nr_pieces--;
-		step->batch->client->nr_pieces--;
+		action->batch->client->nr_pieces--;
 	}
 
 	/*
-	 * A flow joins its batch's list only after its first step. kws_batch_cancel() or
-	 * kws_dispatch_drop_op() may have walked that list during the step and missed it, so check
-	 * for both here.
+	 * A flow joins its batch's list only after its first action. kws_batch_cancel() or
+	 * kws_dispatch_drop_op() may have walked that list during the action and missed it, so
+	 * check for both here.
 	 */
-	if (status == KWS_MORE && list_empty(&step->batch->node))
+	if (status == KWS_MORE && list_empty(&action->batch->node))
 		status = -ECANCELED;
 	if (status == KWS_MORE && kws_op_leaving(flow->op))
 		status = -ENOENT;
 	if (flow->status == KWS_MORE)
 		flow->status = status;
-	if (step->kind == KWS_FLOW_BEGIN && flow->status == KWS_MORE)
-		list_add_tail(&flow->node, &step->batch->flows);
+	if (action->kind == KWS_FLOW_BEGIN && flow->status == KWS_MORE)
+		list_add_tail(&flow->node, &action->batch->flows);
 }
 
 /* Takes a flow that no lane is in out of sight. kws_flow_end() follows. */
@@ -211,23 +216,27 @@ static void kws_flow_detach(struct kws_flow *flow)
 }
 
 /*
- * The lane has taken @step, which may end its flow. Returns true if it must take the one that is
- * now in @step: with @go_on any, and otherwise only a fold.
+ * The lane has taken @action, which may end its flow. Returns true if it must take the one that is
+ * now in @action: with @go_on any, and otherwise only a fold.
  */
-bool kws_dispatch_finish(struct kws_lane *lane, struct kws_step *step, int status, bool go_on)
+bool kws_dispatch_finish(struct kws_lane *lane, struct kws_action *action, int status, bool go_on)
 {
-	struct kws_entry *entry = step->flow ? step->flow->entry : step->entry;
-	struct kws_batch *batch = step->batch;
+	struct kws_entry *entry = action->flow ? action->flow->entry : action->entry;
+	struct kws_batch *batch = action->batch;
 	struct kws_client *client = batch->client;
-	struct kws_flow *flow = step->flow;
+	struct kws_flow *flow = action->flow;
 	bool again = false, ended = false, closes;
 
 	spin_lock(&client->lock);
 	if (flow) {
-		kws_step_record(step, status);
+		kws_action_record(action, status);
 		ended = flow->status != KWS_MORE && !flow->nr_lanes;
-		/* Folding at once keeps the pieces that no allowance covers to one a lane. */
-		again = flow->status == KWS_MORE && step->kind == KWS_FLOW_MAP &&
+		/*
+		 * If the piece that this lane has mapped is the next to fold, it does that at once.
+		 * Otherwise each flow could keep a mapped piece waiting, and memory would grow with
+		 * the number of flows.
+		 */
+		again = flow->status == KWS_MORE && action->kind == KWS_FLOW_MAP &&
 			kws_flow_foldable(flow);
 	} else {
 		batch->nr_claimed--;
@@ -235,12 +244,12 @@ bool kws_dispatch_finish(struct kws_lane *lane, struct kws_step *step, int statu
 	if (ended)
 		kws_flow_detach(flow);
 	else if (again)
-		kws_flow_assign(flow, step);
+		kws_flow_assign(flow, action);
 	kws_batch_review(batch);
-	/* Closing a file can stall, so the lane must not hold a step meanwhile. */
+	/* Closing a file can stall, so the lane must not hold an action meanwhile. */
 	closes = (ended || !flow) && entry->file;
-	again = again || (go_on && !closes && kws_dispatch_assign(client, step));
-	/* Otherwise this lane picks next, or is queued to. */
+	again = again || (go_on && !closes && kws_dispatch_assign(client, action));
+	/* This lane is taken, so start another. If it is free, it picks the next action itself. */
 	if (again || closes)
 		kws_dispatch_recruit(client);
 	spin_unlock(&client->lock);

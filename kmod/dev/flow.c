@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The steps that take one entry through its operation. No lock is held here. */
+/* The actions that take one entry through its operation. No lock is held here. */
 
 #include <linux/sizes.h>
 #include <linux/slab.h>
@@ -10,7 +10,7 @@
 /* One read for op->update, which should stay in the cache until the operation has seen it. */
 #define KWS_READ_SIZE	SZ_64K
 
-/* Whatever an operation returns must not be mistaken for progress. */
+/* An operation's result must be 0 or an errno, and must not be taken for KWS_MORE. */
 static int kws_op_status(int err)
 {
 	return err > 0 || err < -MAX_ERRNO || err == -EINPROGRESS ? -EIO : err;
@@ -84,11 +84,11 @@ static int kws_flow_update(struct kws_lane *lane, struct kws_flow *flow, long *b
 	return kws_flow_final(flow);
 }
 
-static int kws_flow_map(struct kws_lane *lane, struct kws_step *step, long *budget)
+static int kws_flow_map(struct kws_lane *lane, struct kws_action *action, long *budget)
 {
-	struct kws_flow *flow = step->flow;
+	struct kws_flow *flow = action->flow;
 	const struct kws_op *op = flow->op;
-	ssize_t got = kws_flow_read(lane, flow, step->offset, op->piece_size);
+	ssize_t got = kws_flow_read(lane, flow, action->offset, op->piece_size);
 	struct kws_piece *piece;
 
 	if (got < 0)
@@ -99,11 +99,11 @@ static int kws_flow_map(struct kws_lane *lane, struct kws_step *step, long *budg
 	piece = kvmalloc(size_add(sizeof(*piece), op->out_size), KWS_GFP);
 	if (!piece)
 		return -ENOMEM;
-	piece->mapped = (struct kws_op_piece){ step->offset, got, piece->out, op->out_size };
-	step->piece = piece;
+	piece->mapped = (struct kws_op_piece){ action->offset, got, piece->out, op->out_size };
+	action->piece = piece;
 
 	/* An empty piece only marks the end, unless it is all that there is. */
-	if (!got && step->offset)
+	if (!got && action->offset)
 		return KWS_MORE;
 	return kws_op_status(op->map(&flow->call, &piece->mapped, lane->input.data,
 				     lane->scratch.data)) ?: KWS_MORE;
@@ -134,8 +134,8 @@ static int kws_item_check(const struct kws_item *item, const struct kws_op *op)
 	return item->dst_len < op->result_size ? -ENOSPC : 0;
 }
 
-/* Takes the operation's reference over. The calling lane is in the flow, in a serial step. */
-static struct kws_flow *kws_flow_create(struct kws_lane *lane, const struct kws_step *step,
+/* Takes the operation's reference over. The calling lane is in the flow, in a serial action. */
+static struct kws_flow *kws_flow_create(struct kws_lane *lane, const struct kws_action *action,
 					struct kws_op *op)
 {
 	size_t size = size_add(sizeof(struct kws_flow), op->state_size);
@@ -146,19 +146,19 @@ static struct kws_flow *kws_flow_create(struct kws_lane *lane, const struct kws_
 	flow = lane->recycled.data;
 	*flow = (struct kws_flow){
 		.call = { .state = flow->state, .write = kws_result_write },
-		.batch = step->batch,
-		.entry = step->entry,
+		.batch = action->batch,
+		.entry = action->entry,
 		.op = op,
 		.size = lane->recycled.size,
 		.status = KWS_MORE,
 		.nr_lanes = 1,
 		.serial = true,
-		.wide = step->entry->item.len != KWS_LEN_EOF,
+		.wide = action->entry->item.len != KWS_LEN_EOF,
 	};
 	lane->recycled = (struct kws_buffer){};
 	if (op->state_size)
 		memset(flow->state, 0, op->state_size);
-	memcpy(flow->call.params, step->entry->item.params, sizeof(flow->call.params));
+	memcpy(flow->call.params, action->entry->item.params, sizeof(flow->call.params));
 	INIT_LIST_HEAD(&flow->node);
 	INIT_LIST_HEAD(&flow->pieces);
 	return flow;
@@ -171,7 +171,10 @@ void kws_lane_drop_op(struct kws_lane *lane)
 	lane->op = NULL;
 }
 
-/* Returns a reference, or NULL. The lane keeps none, since its step may stall. */
+/*
+ * Returns a reference, or NULL. The lane gives up the one that it had kept: the coming action may
+ * stall in a read, and would then keep another operation's module from unloading.
+ */
 static struct kws_op *kws_lane_get_op(struct kws_lane *lane, u32 id)
 {
 	struct kws_op *op = lane->op;
@@ -184,22 +187,22 @@ static struct kws_op *kws_lane_get_op(struct kws_lane *lane, u32 id)
 	return kws_op_get(id);
 }
 
-static int kws_flow_begin(struct kws_lane *lane, struct kws_step *step, long *budget)
+static int kws_flow_begin(struct kws_lane *lane, struct kws_action *action, long *budget)
 {
-	struct kws_op *op = kws_lane_get_op(lane, step->entry->item.op);
+	struct kws_op *op = kws_lane_get_op(lane, action->entry->item.op);
 	struct kws_flow *flow;
 	int err;
 
 	if (!op)
 		return -ENOENT;
-	err = kws_item_check(&step->entry->item, op);
-	flow = err ? NULL : kws_flow_create(lane, step, op);
+	err = kws_item_check(&action->entry->item, op);
+	flow = err ? NULL : kws_flow_create(lane, action, op);
 	if (!flow) {
 		kws_op_put(op);
 		return err ?: -ENOMEM;
 	}
 
-	step->flow = flow;
+	action->flow = flow;
 	err = op->init ? kws_op_status(op->init(&flow->call)) : 0;
 	if (err)
 		return err;
@@ -208,18 +211,18 @@ static int kws_flow_begin(struct kws_lane *lane, struct kws_step *step, long *bu
 }
 
 /* Returns KWS_MORE or the entry's status, and takes the bytes that it moved from @budget. */
-int kws_step_take(struct kws_lane *lane, struct kws_step *step, long *budget)
+int kws_action_take(struct kws_lane *lane, struct kws_action *action, long *budget)
 {
-	if (step->kind == KWS_FLOW_BEGIN)
-		return kws_flow_begin(lane, step, budget);
+	if (action->kind == KWS_FLOW_BEGIN)
+		return kws_flow_begin(lane, action, budget);
 	kws_lane_drop_op(lane);
-	switch (step->kind) {
+	switch (action->kind) {
 	case KWS_FLOW_UPDATE:
-		return kws_flow_update(lane, step->flow, budget);
+		return kws_flow_update(lane, action->flow, budget);
 	case KWS_FLOW_MAP:
-		return kws_flow_map(lane, step, budget);
+		return kws_flow_map(lane, action, budget);
 	default:
-		return kws_flow_fold(step->flow, step->piece, budget);
+		return kws_flow_fold(action->flow, action->piece, budget);
 	}
 }
 

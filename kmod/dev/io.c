@@ -22,7 +22,10 @@
 /* Whether a worker would get what the calling process does. */
 static bool kws_worker_can_read(struct file *file)
 {
-	/* kernel_read() logs the first two; direct I/O cannot use every kernel buffer. */
+	/*
+	 * kernel_read() would log a warning for the first two, and direct I/O may refuse our
+	 * buffer.
+	 */
 	if (!file->f_op->read_iter || file->f_op->read || (file->f_flags & O_DIRECT))
 		return false;
 	if (!(file->f_mode & FMODE_PREAD))
@@ -54,7 +57,10 @@ struct file *kws_source_open(const struct kws_item *item)
 	return ERR_PTR(err);
 }
 
-/* False after its exit or exec. The count of the mm's users cannot tell: a stalled lane is one. */
+/*
+ * False once the submitter has exited or called exec. The mm's count of users cannot tell us that,
+ * because a lane that is stalled in a page fault counts as a user too.
+ */
 bool kws_submitter_lives(struct kws_batch *batch)
 {
 	struct task_struct *leader, *thread;
@@ -64,7 +70,11 @@ bool kws_submitter_lives(struct kws_batch *batch)
 	leader = pid_task(batch->process, PIDTYPE_TGID);
 	if (leader) {
 		for_each_thread(leader, thread) {
-			/* Finds the threads that an exiting one made. Pairs with exit_mm()'s barrier. */
+			/*
+			 * A thread may start another and exit while we walk the list. If we see the
+			 * first without its mm, we must find the second. Pairs with the barrier in
+			 * exit_mm().
+			 */
 			lives = smp_load_acquire(&thread->mm) == batch->mm;
 			if (lives)
 				break;
@@ -74,7 +84,7 @@ bool kws_submitter_lives(struct kws_batch *batch)
 	return lives;
 }
 
-/* Pages of an mm that has lost its owner would be charged to no cgroup. */
+/* Fails after the submitter's exit: pages that we faulted in then would be charged to no cgroup. */
 static bool kws_mm_borrow(struct kws_batch *batch)
 {
 	if (!kws_submitter_lives(batch) || !mmget_not_zero(batch->mm))

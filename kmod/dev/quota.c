@@ -9,9 +9,9 @@
 
 #include "batch.h"
 
-/* Of the pool's workers, one in so many; but one for each CPU at least. */
+/* A user gets the pool's max_workers divided by this, but at least one worker for each CPU. */
 #define KWS_QUOTA_PART	8
-/* A closed client stays while a lane of it waits, out of the reach of RLIMIT_NOFILE. */
+/* RLIMIT_NOFILE does not bound clients, since a closed one stays while a lane of it is waiting. */
 #define KWS_MAX_CLIENTS	4096
 
 struct kws_quota {

@@ -21,7 +21,7 @@
 
 struct kws_verity_level {
 	u64 count;			/* of the hashes that have come up to this level */
-	u8 first[SHA256_DIGEST_SIZE];	/* the root, if no second one comes */
+	u8 first[SHA256_DIGEST_SIZE];	/* the root hash, if no second one comes */
 	u8 desc[sizeof(struct shash_desc) + HASH_MAX_DESCSIZE] __aligned(sizeof(u64));
 };
 
@@ -115,7 +115,7 @@ static int kws_verity_final(struct kws_op_call *call)
 			err = kws_block_finish((struct shash_desc *)level->desc, used, hash) ?:
 			      kws_verity_push(level + 1, hash);
 	}
-	/* The root of an empty file is all zeroes. */
+	/* The root hash of an empty file is all zeroes. */
 	if (verity->size)
 		memcpy(descriptor.root_hash, level->first, SHA256_DIGEST_SIZE);
 	return err ?:

@@ -72,7 +72,11 @@ static struct kws_worker *kws_worker_create(struct kws_crew *crew)
 	worker->random = get_random_u32();
 	worker->started_at = jiffies;
 	WRITE_ONCE(worker->task, task);
-	/* A stale hint can lead here at any time. Pairs with the acquire in kws_wait_steal(). */
+	/*
+	 * This memory may have been another worker's, and a waiter may still have a pointer to that
+	 * one. It must see all of the above before it sees a pool. Pairs with the acquire in
+	 * kws_wait_steal().
+	 */
 	smp_store_release(&worker->pool, crew->pool);
 	return worker;
 
@@ -130,9 +134,10 @@ static void kws_worker_stop(struct kws_worker *worker)
 	WRITE_ONCE(worker->task, NULL);
 	crew->past_runtime += kws_runtime(task);
 	/*
-	 * A thread must run to end, and a real-time task may hold its CPU. Ours is free, and a sleeper
-	 * comes here when it is woken. But ours may be taken too while we wait with our locks held. So
-	 * the mask is widened for the load balancer, which moves only normal tasks among its own CPUs.
+	 * A thread must run in order to end, but a real-time task may be holding its CPU. So wake
+	 * it on our CPU, which we know to be free. A real-time task may take that one too while we
+	 * wait, with our locks held. So then allow it every CPU, for the load balancer to move it.
+	 * That moves only normal tasks, and only between CPUs that are not isolated.
 	 */
 	sched_set_normal(task, 0);
 	set_cpus_allowed_ptr(task, cpumask_of(raw_smp_processor_id()));
@@ -180,7 +185,10 @@ static void kws_crew_manage(struct work_struct *work)
 	struct kws_crew *crew = container_of(work, struct kws_crew, manager.work);
 	struct kws_worker *worker, *next;
 
-	/* kws_crew_disband() has cancelled the hire, but a worker that it stops may call us. */
+	/*
+	 * kws_crew_disband() cancels this item, but a worker that it then stops may queue it again.
+	 * Hire nobody for a dead pool.
+	 */
 	if (READ_ONCE(crew->hiring) && !READ_ONCE(crew->pool->dead))
 		kws_crew_hire(crew);
 
@@ -225,7 +233,10 @@ static struct kws_crew *kws_crew_create(struct kws_pool *pool, int cpu)
 	return crew;
 }
 
-/* Under the lock, so that a worker that is retiring has either left or sees the new reserve. */
+/*
+ * A worker may be about to retire while the reserve is raised. Under the lock, either it has left
+ * and we do not count it, or it will see the new reserve and stay.
+ */
 static bool kws_crew_short(struct kws_crew *crew)
 {
 	bool lacking;

@@ -34,12 +34,12 @@ static int kws_wq_take_over(struct kws_wq_tray *tray)
 /* Without the queue's lock. */
 static void kws_wq_rescue_free(struct kws_wq_queue *queue, struct kws_wq_rescue *rescue)
 {
-	if (rescue != &queue->reserve) {
+	if (rescue != &queue->fallback) {
 		kfree(rescue);
 		return;
 	}
 	raw_spin_lock_irq(&queue->lock);
-	queue->reserve_used = false;
+	queue->fallback_used = false;
 	raw_spin_unlock_irq(&queue->lock);
 }
 
@@ -122,7 +122,7 @@ static bool kws_wq_rescue_queue(struct kws_wq_queue *queue, struct kws_wq_rescue
 }
 
 /*
- * An earlier rescue may be asleep in a callback, so each is allocated anew. The queue's reserve is
+ * An earlier rescue may be asleep in a callback, so each is allocated anew. The queue's fallback is
  * used only when that fails.
  *
  * A queue that is freezing gets none. The kernel would hold the rescue back until the thaw. A
@@ -137,8 +137,8 @@ static void kws_wq_rescue_send(struct kws_wq_queue *queue)
 
 	raw_spin_lock_irqsave(&queue->lock, flags);
 	if (!queue->rescue && !queue->real_drainers && !kws_wq_real_freezing(queue)) {
-		if (!fresh && !queue->reserve_used)
-			queue->reserve_used = kws_wq_rescue_queue(queue, &queue->reserve);
+		if (!fresh && !queue->fallback_used)
+			queue->fallback_used = kws_wq_rescue_queue(queue, &queue->fallback);
 		else if (fresh && kws_wq_rescue_queue(queue, fresh))
 			fresh = NULL;
 	}

@@ -143,9 +143,9 @@ struct kws_wq_queue {
 	struct timer_list timer;	/* pending while a runner is posted */
 	unsigned int real_drainers;	/* Q  no rescue is sent while these drain the real queue */
 	struct kws_wq_rescue *rescue;	/* Q  the one that is queued and has not begun */
-	bool reserve_used;		/* Q */
+	bool fallback_used;		/* Q */
 	unsigned long rescues;		/* Q+ */
-	struct kws_wq_rescue reserve;	/* for when none can be allocated */
+	struct kws_wq_rescue fallback;	/* for when none can be allocated */
 
 	u16 routes[] ____cacheline_aligned_in_smp;	/* A  by pid: see kws_wq_route() */
 };

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A batch's memory and reads count as its submitter's. device.sh makes ./cgroup, below ./cgroups. */
+/*
+ * A batch's memory and reads count as its submitter's. device.sh makes ./cgroup, below ./cgroups.
+ */
 
 #include <linux/loop.h>
 #include <sys/sysmacros.h>

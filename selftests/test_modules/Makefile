@@ -7,7 +7,7 @@ KUNIT := $(shell grep -qs '^CONFIG_KUNIT=' $(HEADERS)/.config && echo kunit/)
 
 modules:
 	$(MAKE) -C $(TOP) KWS_EXTRA="bench/workloads/ selftests/test_modules/ $(KUNIT)"
-	$(MAKE) -C $(TOP)/samples
+	$(MAKE) -C $(TOP)/samples KWS=..
 	cp -p $(addprefix $(TOP)/,*.ko samples/*.ko bench/workloads/*.ko $(KUNIT:/=/*.ko)) .
 
 clean:

@@ -64,7 +64,8 @@ static int read_list(FILE *file, const char *list)
 	ssize_t len;
 	int err;
 
-	while ((len = getline(&line, &size, file)) > 0) {
+	/* After an error, getline() returns the part of a line that it has. */
+	while ((len = getline(&line, &size, file)) > 0 && !ferror(file)) {
 		if (!number++)
 			tally.only_returns = line[len - 1] != '\n' && memchr(line, '\r', len - 1);
 		len -= line[len - 1] == '\n';

@@ -92,7 +92,7 @@ static void segment_finish(struct segment *segment, struct transfer *transfer)
 	transfer->written += result.length;
 }
 
-static void pump(struct transfer *transfer)
+static void transfer_all(struct transfer *transfer)
 {
 	unsigned int turn = 0;
 	bool more;
@@ -106,14 +106,14 @@ static void pump(struct transfer *transfer)
 }
 
 /* A device or a pipe is written to, and never replaced. */
-static void pump_to_special(struct transfer *transfer)
+static void transfer_to_special(struct transfer *transfer)
 {
 	transfer->out = open(transfer->to, O_WRONLY | O_CLOEXEC);
 	if (transfer->out < 0) {
 		blame(transfer, transfer->to, errno);
 		return;
 	}
-	pump(transfer);
+	transfer_all(transfer);
 	close(transfer->out);
 }
 
@@ -122,7 +122,7 @@ static bool same_file(const struct stat *a, const struct stat *b)
 	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-static void pump_to_new(struct transfer *transfer, const char *path, const struct stat *source)
+static void transfer_to_new(struct transfer *transfer, const char *path, const struct stat *source)
 {
 	bool stored = S_ISREG(source->st_mode) || S_ISBLK(source->st_mode);
 
@@ -134,14 +134,14 @@ static void pump_to_new(struct transfer *transfer, const char *path, const struc
 	/* The copy is no more readable than the original, so the group's bits need the group. */
 	if (stored && !fchown(transfer->out, -1, source->st_gid))
 		fchmod(transfer->out, source->st_mode & 0777);
-	pump(transfer);
+	transfer_all(transfer);
 	if (transfer->err)
 		output_discard(transfer->out);
 	else
 		blame(transfer, transfer->to, -output_publish(transfer->out, path, force));
 }
 
-static void pump_to(struct transfer *transfer, bool standard, const struct stat *source)
+static void transfer_to(struct transfer *transfer, bool standard, const struct stat *source)
 {
 	struct stat st, out;
 	bool exists = standard ? !fstat(STDOUT_FILENO, &st) : !stat(transfer->to, &st);
@@ -151,16 +151,16 @@ static void pump_to(struct transfer *transfer, bool standard, const struct stat 
 	} else if (standard || (exists && !fstat(STDOUT_FILENO, &out) && same_file(&st, &out) &&
 				!json)) {
 		transfer->out = STDOUT_FILENO;
-		pump(transfer);
+		transfer_all(transfer);
 	} else if (exists && !S_ISREG(st.st_mode) && (force || !S_ISBLK(st.st_mode))) {
-		pump_to_special(transfer);
+		transfer_to_special(transfer);
 	} else if (!force && !lstat(transfer->to, &st)) {
 		blame(transfer, transfer->to, EEXIST);
 	} else {
 		/* A link such as /dev/stderr stays, and what it leads to is replaced. */
 		char *target = exists ? realpath(transfer->to, NULL) : NULL;
 
-		pump_to_new(transfer, target ?: transfer->to, source);
+		transfer_to_new(transfer, target ?: transfer->to, source);
 		free(target);
 	}
 }
@@ -206,7 +206,7 @@ static bool compress_file(const char *path)
 	if (transfer.in < 0 || fstat(transfer.in, &source))
 		blame(&transfer, path, errno);
 	else
-		pump_to(&transfer, goes_to_stdout(path), &source);
+		transfer_to(&transfer, goes_to_stdout(path), &source);
 	if (transfer.in >= 0)
 		close(transfer.in);
 	report(&transfer);

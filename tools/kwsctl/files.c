@@ -35,10 +35,10 @@ static int by_name(const FTSENT **a, const FTSENT **b)
 	return strcmp((*a)->fts_name, (*b)->fts_name);
 }
 
-/* The regular files below @root, in order. Links below it are not followed. */
-static void walk(char *root, void (*visit)(const char *path, int err))
+/* The regular files below @top, in order. Links below it are not followed. */
+static void walk(char *top, void (*visit)(const char *path, int err))
 {
-	FTS *tree = fts_open((char *[]){ root, NULL }, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR,
+	FTS *tree = fts_open((char *[]){ top, NULL }, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR,
 			     by_name);
 	FTSENT *entry;
 
@@ -51,7 +51,7 @@ static void walk(char *root, void (*visit)(const char *path, int err))
 			visit(entry->fts_path, entry->fts_errno);
 	}
 	if (errno)
-		visit(root, errno);
+		visit(top, errno);
 	if (tree)
 		fts_close(tree);
 }

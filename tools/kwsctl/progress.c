@@ -41,15 +41,15 @@ void progress_draw(uint64_t pending)
 {
 	uint64_t done = finished + pending, now = kws_deadline_in(0);
 	/* A pipe has no size, and a file may grow. */
-	double share = done < expected ? (double)done / expected : 1;
+	double fraction = done < expected ? (double)done / expected : 1;
 	struct winsize size = {};
 	char line[128];
 
 	if (!progress_wanted() || now < next_draw)
 		return;
 	next_draw = now + REDRAW_NS;
-	snprintf(line, sizeof(line), "%3d%% [%-*.*s] %.0f MB, %.0f MB/s", (int)(100 * share),
-		 BAR_WIDTH, (int)(BAR_WIDTH * share), "##############################", done / 1e6,
+	snprintf(line, sizeof(line), "%3d%% [%-*.*s] %.0f MB, %.0f MB/s", (int)(100 * fraction),
+		 BAR_WIDTH, (int)(BAR_WIDTH * fraction), "##############################", done / 1e6,
 		 done * 1e3 / (now - started_at));
 	ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
 	fflush(stdout);

@@ -41,12 +41,12 @@ static unsigned long retired, submitted;
 void queue_start(const struct operation *operation, void (*callback)(const struct outcome *outcome))
 {
 	/* Most fds stay free, for directories, lists, copies and whatever was inherited. */
-	unsigned long share = MAX(sysconf(_SC_OPEN_MAX) / 6, 1);
+	unsigned long fds = MAX(sysconf(_SC_OPEN_MAX) / 6, 1);
 
 	op = operation;
 	report = callback;
-	files_per_batch = MIN(share, MAX_FILES);
-	nr_batches = MIN(share, MAX_BATCHES);
+	files_per_batch = MIN(fds, MAX_FILES);
+	nr_batches = MIN(fds, MAX_BATCHES);
 	/* Results of any size are held one at a time. */
 	if (!op->query.result_size)
 		files_per_batch = nr_batches = 1;

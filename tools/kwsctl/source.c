@@ -12,20 +12,19 @@
 
 /*
  * After a read or write has failed: waits, and returns true, if it is worth another try. Whoever
- * shares a pipe or a terminal with us may have made it non-blocking, and a socket with a time-out
- * gives EINTR when we are stopped and continued.
+ * shares a pipe or a terminal with us may have made it non-blocking, and FUSE or a socket can
+ * give EINTR when we are stopped and continued.
  */
 static bool try_again(int fd, short events)
 {
 	struct stat st;
-	int err = errno;
-	/* poll() calls a regular file ready at all times, so from one the error is final. */
-	bool again = (err == EAGAIN || err == EINTR) && !fstat(fd, &st) && !S_ISREG(st.st_mode);
 
-	if (again)
-		poll(&(struct pollfd){ .fd = fd, .events = events }, 1, -1);
-	errno = err;
-	return again;
+	if (errno != EAGAIN)
+		return errno == EINTR;
+	/* poll() calls these ready at all times, so their error is final. */
+	if (fstat(fd, &st) || S_ISREG(st.st_mode) || S_ISBLK(st.st_mode))
+		return false;
+	return poll(&(struct pollfd){ .fd = fd, .events = events }, 1, -1) >= 0 || errno == EINTR;
 }
 
 /* Like read(). */

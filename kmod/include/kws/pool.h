@@ -39,9 +39,9 @@ struct kws_pool;
 
 /**
  * struct kws_pool_attrs - how a pool runs; a zeroed field means its default
- * @cpus: where the workers run, copied. By default every CPU that is not isolated, at boot or later
- *	by a cpuset partition. Named CPUs are used whether or not they are isolated. While all of
- *	them are offline the pool runs on any housekeeping CPU.
+ * @cpus: where the workers run, copied. By default every CPU that is not isolated, at boot or, within
+ *	the limits in docs/operating.md, by a cpuset partition. Naming an isolated CPU asks for it.
+ *	While all of them are offline the pool runs on any housekeeping CPU.
  * @flags: KWS_POOL_* flags.
  * @max_workers: threads per CPU, spares included; %KWS_DEFAULT_MAX_WORKERS by default.
  * @nice: the workers' nice value.

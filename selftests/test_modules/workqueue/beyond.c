@@ -7,6 +7,13 @@
 #define QUEUES	"/sys/kernel/debug/kws_wq/queues"
 #define POOL_CPUS	"/sys/kernel/kws/wq/cpus"
 
+/* Linux 6.12.122 has WQ_PERCPU, but refuses it beside WQ_BH. */
+#if KWS_HAVE_WQ_BH
+#define SOFT_FLAGS	(WQ_BH | (KWS_WQ_PERCPU & __WQ_BH_ALLOWS))
+#else
+#define SOFT_FLAGS	0
+#endif
+
 static void listing_says_who_serves_each_queue(void)
 {
 	struct workqueue_struct *queues[] = {
@@ -14,7 +21,7 @@ static void listing_says_who_serves_each_queue(void)
 		alloc_workqueue("one", WQ_UNBOUND, 1),
 		alloc_workqueue("bound", KWS_WQ_PERCPU, 0),
 		alloc_ordered_workqueue("serial", 0),
-		alloc_workqueue("soft", KWS_WQ_BH | KWS_WQ_PERCPU, 0),
+		alloc_workqueue("soft", SOFT_FLAGS, 0),
 	};
 	struct workqueue_struct *plain = plain_alloc(WQ_UNBOUND, 0);
 	struct item *items = open_items(3);
