@@ -62,14 +62,16 @@ def at(path: Path, unpin: bool = False) -> Module:
 def _prefix(kernel: Kernel) -> Path:
     """What make install would put under its prefix. kws has been built for the kernel."""
     tree = host.CHECKOUT / "build" / kernel.name
-    links = {"share/kws": host.CHECKOUT / "packaging", "include/kws-kernel": tree / "kmod/include",
+    links = {"share/kws": host.CHECKOUT / "packaging",
+             "include/kws-kernel/kws": tree / "kmod/include/kws",
+             "include/kws-kernel/linux": tree / "uapi/linux",
              f"lib/kws/{kernel.release}/Module.symvers": tree / "Module.symvers"}
     for name, target in links.items():
-        link = tree / "prefix" / name
+        link = tree / "usr" / name
         if not link.is_symlink():
             link.parent.mkdir(parents=True, exist_ok=True)
             link.symlink_to(target)
-    return tree / "prefix"
+    return tree / "usr"
 
 
 def _kbuild(kernel: Kernel, module: Module, converted: bool) -> str:

@@ -71,8 +71,8 @@ def _prepare(source: Path, setup: Setup) -> Path:
     with host.locked(out.name):
         if not (out / "ready").exists():
             host.output([*make, setup.base])
-            host.output([source / "scripts/config", "--file", out / ".config",
-                         *(word for option in setup.options for word in ("--enable", option))])
+            for option in setup.options:
+                host.output([source / "scripts/config", "--file", out / ".config", "-e", option])
             host.step(f"preparing {source.name}, {setup.name}",
                       [*make, "olddefconfig",
                        *(["vmlinux", "modules"] if setup.linked else ["modules_prepare"])],
@@ -89,8 +89,8 @@ def _compile(headers: Path, setup: Setup, title: str) -> None:
     tree = build.mirror("matrix")
     objects = ["kws.o", "kws_ops.o", "kws_wq.o"]
     host.step(f"building kws for {title}",
-              ["make", host.JOBS, "-C", headers, f"M={tree}", f"CC={setup.compiler}", "W=1",
-               *(["modules"] if setup.linked else objects)], tree / "make.log")
+              ["make", "-k", host.JOBS, "-C", headers, f"M={tree}", f"CC={setup.compiler}",
+               "W=1", *(["modules"] if setup.linked else objects)], tree / "make.log")
     log = (tree / "make.log").read_text()
     if warnings := re.findall(r"(?im)^.*\bwarning\b.*$", log):
         raise host.Failure("\n".join(warnings))
@@ -125,5 +125,6 @@ def check() -> ktap.Tally:
                 _compile(_prepare(kernels.debian_source(series, suite), setup), setup, title)
                 tally.passed += 1
             except host.Failure as failure:
+                host.say(f"{title} has failed")
                 tally.failures.append(f"{title}: {failure}")
     return tally

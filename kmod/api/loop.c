@@ -48,7 +48,7 @@ static void *kws_plan_body(const struct kws_plan *plan)
 {
 	if (plan->reducer)
 		return plan->reducer->body;
-	return plan->body ? (void *)plan->body : plan->slot_body;
+	return plan->body ? (void *)plan->body : (void *)plan->slot_body;
 }
 
 static void kws_share_start(struct kws_worker *worker, struct kws_share *share)
