@@ -22,6 +22,9 @@ IGNORED_IN = {
     "tools/": USER_SPACE, "selftests/device/": USER_SPACE, "bench/user/": USER_SPACE,
     # A SCHED_FIFO thread has no other way to let its equals run.
     "selftests/test_modules/contracts/fixtures.c": "YIELD",
+    # Their macros take an option's name, or make a declaration for each entry of a list.
+    "kmod/ops/main.c": "IS_ENABLED_CONFIG", "kunit/contracts.c": "TRAILING_SEMICOLON",
+    "selftests/test_modules/contracts/contracts.h": "TRAILING_SEMICOLON",
     # It forwards a call that only some kernels have.
     "kmod/wq/depend.c": "WEAK_DECLARATION",
 }

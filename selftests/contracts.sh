@@ -42,8 +42,8 @@ late)
 	parameters=watchdog_ms=3600000
 	;;
 isolated)
-	grep -qw isolcpus=2 /proc/cmdline && grep -qs -x 3 /sys/devices/system/cpu/nohz_full ||
-		skip "needs isolcpus=2 nohz_full=3"
+	grep -qw isolcpus=2 /proc/cmdline || skip "needs isolcpus=2"
+	grep -qsx 3 /sys/devices/system/cpu/nohz_full || skip "needs nohz_full=3"
 	cpus=4
 	;;
 freezer)

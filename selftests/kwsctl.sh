@@ -137,7 +137,7 @@ directories() {
 	mkdir -p tree/b/c tree/empty
 	echo 1 >tree/a && echo 2 >tree/b/c/d && echo 3 >'tree/b/e f' && echo 4 >tree/.hidden
 	ln -s .. tree/b/loop && mkfifo tree/fifo
-	(find tree -type f | sort && echo abc) | tr '\n' '\0' | xargs -0 sha256sum >"$tmp/expected"
+	sha256sum tree/.hidden tree/a tree/b/c/d 'tree/b/e f' abc >"$tmp/expected"
 	kwsctl sum -r tree abc | cmp - "$tmp/expected"
 	kwsctl sum -r tree/ abc | cmp - "$tmp/expected"
 }

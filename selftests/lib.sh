@@ -129,14 +129,15 @@ begin() {
 }
 
 end() {
-	local status="$1"
+	local status="$1" loaded
 
 	cd /
 	tac "$tmp/.undo" >"$tmp/.undo-in-order"
 	# shellcheck disable=SC1091
 	. "$tmp/.undo-in-order"
 	# The latest comes first.
-	for module in $(sed -n 's/^\(kws[^ ]*\) .*/\1/p' /proc/modules); do
+	loaded=$(sed -n 's/^\(kws[^ ]*\) .*/\1/p' /proc/modules)
+	for module in $loaded; do
 		rmmod "$module" || status=$KSFT_FAIL
 	done
 	umount -l "$tmp" && rmdir "$tmp"

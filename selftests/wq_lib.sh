@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=dash
+# shellcheck shell=dash disable=SC2154
 # For the tests and benchmarks of the kernel's own modules, after lib.sh. Those are built from the
 # kernel's source, and put beside this file in the directories stock, converted and split.
 
