@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """kws dropped into a kernel's tree and built in, with its KUnit suites under kunit.py."""
 
+import re
 import shutil
 import sys
 
@@ -9,6 +10,8 @@ import host
 import kernel_log
 import kernels
 import ktap
+
+ELSEWHERE = "contracts.sh runs it"
 
 
 def check() -> ktap.Tally:
@@ -36,9 +39,10 @@ def check() -> ktap.Tally:
                   tree / "kunit.log", tree)
         log = (tree / ".kunit/test.log").read_text()
         config = (tree / ".kunit/.config").read_text()
-    tally = ktap.count(log)
-    # contracts.sh has those cases. Any other skip means that the machine is not as it should be.
-    failures = [line for line in tally.skips if "SKIP contracts.sh runs it" not in line]
+    # KUnit gives no reason for a suite whose cases have all skipped. The cases give theirs.
+    tally = ktap.count(re.sub(r"(?m)^(ok \d+ \w+ # SKIP) *$", r"\1 " + ELSEWHERE, log))
+    # Any other skip means that the machine is not as it should be.
+    failures = [line for line in tally.skips if f"SKIP {ELSEWHERE}" not in line]
     failures += [line for line in log.splitlines() if kernel_log.ALARMING.search(line)]
     if "CONFIG_PREEMPT_NOTIFIERS=y" not in config:
         failures.append("Kconfig has not selected PREEMPT_NOTIFIERS")
