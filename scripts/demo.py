@@ -88,6 +88,7 @@ def main() -> None:
         raise host.Failure("\n".join([*outcome.output.splitlines()[-15:], *outcome.problems]))
     figures = samples.parse(outcome.output)
     _report_dm_crypt(figures)
-    print("\n".join(line for line in outcome.output.splitlines() if not line.startswith("\t")))
+    print("\n".join(line for line in outcome.output.splitlines()
+                    if not line.startswith(("\t", "queue: "))))
     print("\nEmpty items beside the kernel's own facilities (medians of 5 interleaved rounds):")
     print(samples.table({load: got for load, got in figures.items() if load.startswith("empty")}))
