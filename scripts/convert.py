@@ -5,6 +5,7 @@ The build happens on a copy, in build/<kernel>/<stock or converted>/.
 """
 
 import dataclasses
+import functools
 import hashlib
 import re
 import shutil
@@ -162,12 +163,18 @@ def depends(path: Path) -> list[str]:
     return [name.replace("-", "_") for name in listing.split(",") if name]
 
 
+@functools.cache
+def _converted(kernel: Kernel, module: Module) -> Path:
+    """Only once: another guest may be copying the result."""
+    return make(kernel, module, True)[0]
+
+
 def files(kernel: Kernel, module: Module, more: Sequence[str] = ()) -> dict[str, Path]:
     """For a guest: one of the kernel's modules, converted, beside the kernel's own build of it.
 
     What it needs, and the further modules named, are loaded at boot if the kernel has them.
     """
-    made = make(kernel, module, True)[0]
+    made = _converted(kernel, module)
     stock = userland.kernel_modules(kernel, [made.stem])
     others = [name for name in [*depends(made), *more] if userland.has_module(kernel, name)]
     return {f"kws/{'split' if module.patch else 'converted'}/{made.name}": made,

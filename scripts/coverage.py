@@ -55,9 +55,9 @@ def _measure(boots: Sequence[suite.Boot], seed: int, directory: str) -> float:
     """Prints the lines of that directory that the boots miss. Returns the percentage reached."""
     host.need(host.TRACE_TOOLS)
     kernel = dataclasses.replace(kernels.debug(), name="coverage", flags=("GCOV_PROFILE=y",))
-    suite.files(kernel)
+    files = suite.files(kernel)
     with ThreadPoolExecutor(2) as pool:
-        runs = list(pool.map(lambda boot: suite.run_boot(kernel, boot, seed, DUMP), boots))
+        runs = list(pool.map(lambda boot: suite.run_boot(kernel, boot, files, seed, DUMP), boots))
     if any(tally.failures for tally, _ in runs):
         raise host.Failure("tests failed")
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """What a user of the last release has, taken from git history, to run on today's modules."""
 
+import functools
 from pathlib import Path
 
 import build
@@ -23,6 +24,7 @@ def _checkout(tree: Path) -> None:
     archive.unlink()
 
 
+@functools.cache
 def files(kernel: Kernel) -> dict[str, Path]:
     """In the place of today's: its programs as they were, its samples rebuilt, and its tests.
 

@@ -169,14 +169,11 @@ def _script(boot: Boot, seed: int, cases: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def run_boot(kernel: Kernel, boot: Boot, seed: int, epilogue: str = "") -> tuple[ktap.Tally, str]:
+def run_boot(kernel: Kernel, boot: Boot, everything: Mapping[str, Path], seed: int,
+             epilogue: str = "") -> tuple[ktap.Tally, str]:
     name = f"{kernel.name}-{boot.name}"
     cases = re.sub(r"[^\w|]", "", os.environ.get("CASES", ""))
     start = time.monotonic()
-    try:
-        everything = _boot_files(kernel, boot)
-    except host.Failure as failure:
-        return _report(name, ktap.Tally(0, [str(failure)]), start), ""
     outcome = guest.run(kernel, name, _script(boot, seed, cases) + epilogue, everything,
                         int(os.environ.get("TIME_LIMIT", 900)) + boot.extra_seconds, boot.cpus,
                         boot.options, warns=boot.warns, echo=boot.echo)
@@ -250,6 +247,22 @@ def _check(name: str, check: Callable[[], ktap.Tally]) -> ktap.Tally:
         return _report(name, ktap.Tally(0, [str(failure)]), start)
 
 
+def _start(pool: ThreadPoolExecutor, kernel: Kernel, boot: Boot,
+           seeds: range) -> list[Callable[[], ktap.Tally]]:
+    """Returns a wait for each run. Boots share build directories, so the caller's thread builds."""
+    start = time.monotonic()
+    try:
+        everything = _boot_files(kernel, boot)
+    except host.Failure as failure:
+        tally = _report(f"{kernel.name}-{boot.name}", ktap.Tally(0, [str(failure)]), start)
+        return [lambda: tally]
+
+    def run(n: int) -> ktap.Tally:
+        return run_boot(kernel, _repeat(boot, n), everything, seeds[n])[0]
+
+    return [pool.submit(run, n).result for n in range(len(seeds))]
+
+
 def choose_seed() -> int:
     return int(os.environ.get("SEED") or random.randrange(1, 1 << 31))
 
@@ -264,16 +277,16 @@ def _run(plan: Plan, checks: Mapping[str, Callable[[], ktap.Tally]], at_once: in
     # Much of a boot keeps only one CPU busy. So guests run side by side, and beside the builds.
     with ThreadPoolExecutor(at_once) as pool:
         try:
-            runs = []
+            waits = []
             for name, find, boots in plan:
                 if chosen := [boot for boot in boots if re.search(only, f"{name}-{boot.name}")]:
                     kernel = find()
                     files(kernel)
-                    runs += [pool.submit(run_boot, kernel, _repeat(boot, n), seed + n)
-                             for n in range(repeats) for boot in chosen]
+                    for boot in chosen:
+                        waits += _start(pool, kernel, boot, range(seed, seed + repeats))
             tallies = [_check(name, check) for name, check in checks.items()
                        if re.search(only, name)]
-            tallies += [run.result()[0] for run in runs]
+            tallies += [wait() for wait in waits]
         finally:
             pool.shutdown(cancel_futures=True)
     if not tallies:

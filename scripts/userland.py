@@ -72,7 +72,8 @@ def kernel_modules(kernel: Kernel, names: Sequence[str],
     for number, path in enumerate(paths):
         name = path.name.split(".")[0]
         if path.suffix != ".ko":
-            host.output(["zstd", "-dfq", path, "-o", plain / name])
-            path = plain / name
+            # Another guest may be copying the last one.
+            host.output(["zstd", "-dfq", path, "-o", plain / f"{name}.new"])
+            path = (plain / f"{name}.new").replace(plain / name)
         files[f"{prefix}{number:02}-{name}.ko"] = path
     return files
