@@ -35,7 +35,8 @@ static u64 cpu_time(void)
 static u64 ipis(void)
 {
 	u64 sum = 0;
-#if KWS_HAVE_IRQ_RESCHED_COUNT
+/* User-Mode Linux has the counters too, but does not export them. */
+#if KWS_HAVE_IRQ_RESCHED_COUNT && defined(CONFIG_X86)
 	int cpu;
 
 	for_each_possible_cpu(cpu)
