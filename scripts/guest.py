@@ -20,6 +20,7 @@ from typing import Mapping, Sequence
 
 import host
 import kernel_log
+import qemu
 import userland
 from kernels import Kernel
 
@@ -39,15 +40,9 @@ class Outcome:
     problems: list[str]
 
 
-def accelerator() -> str:
-    """/dev/kvm can open on a CPU that cannot run a guest, so the CPU's flags decide."""
-    flags = re.search(r"^flags.*\b(vmx|svm)\b", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    return "kvm" if flags and os.access("/dev/kvm", os.R_OK | os.W_OK) else "tcg"
-
-
 def describe(kernel: Kernel, cpus: int) -> str:
     how = "User-Mode Linux" if kernel.arch == "um" else \
-        "QEMU with KVM" if accelerator() == "kvm" else "QEMU with emulation"
+        "QEMU with KVM" if qemu.has_kvm() else "QEMU with emulation"
     return f"Linux {kernel.release}, {cpus} CPUs, {how} on {host.cpu_model()}"
 
 
@@ -87,8 +82,8 @@ def _pack(root: Path, files: Mapping[str, Path], script: str, token: str) -> Pat
 
 
 def _one_cpu_first(options: Sequence[str], cpus: int) -> list[str]:
-    """A kernel patches itself as it boots, and QEMU 7.2 can leave another CPU with a patch's
-    breakpoint. So init.sh brings the others up. Only distributions' kernels have met this."""
+    """init.sh brings the other CPUs up. A distribution's kernel patches itself as it boots, which
+    an old QEMU may not survive on several. It also lets the tests meet CPUs that came up late."""
     limits = [option for option in options if option.startswith("maxcpus=")]
     online = limits[0].removeprefix("maxcpus=") if limits else cpus
     return [*(option for option in options if option not in limits), "maxcpus=1", "noreplace-smp",
@@ -105,16 +100,17 @@ def clock_options() -> list[str]:
 
 def _qemu(kernel: Kernel, initramfs: Path, cpus: int, megabytes: int, ports: list[int],
           options: Sequence[str]) -> list[host.Arg]:
+    """Its arguments."""
     if kernel.arch == "arm64":
-        machine = ["qemu-system-aarch64", "-machine", "virt", "-accel", "tcg,thread=multi",
-                   "-cpu", "neoverse-n1", "-device", "pci-serial,chardev=output"]
+        machine = ["-machine", "virt", "-accel", "tcg,thread=multi", "-cpu", "neoverse-n1",
+                   "-device", "pci-serial,chardev=output"]
         options = ["console=ttyAMA0", "KWS_OUTPUT=/dev/ttyS0", *options]
     else:
-        machine = ["qemu-system-x86_64", "-device", "isa-serial,chardev=output,index=1",
-                   *(["-accel", "kvm", "-cpu", "host"] if accelerator() == "kvm" else
+        machine = ["-device", "isa-serial,chardev=output,index=1",
+                   *(["-accel", "kvm", "-cpu", "host"] if qemu.has_kvm() else
                      ["-accel", "tcg,thread=multi", "-cpu", "max"])]
         options = ["console=ttyS0", *clock_options(), *options]
-        if not kernel.built_here and accelerator() != "kvm":
+        if not kernel.built_here and not qemu.has_kvm():
             options = _one_cpu_first(options, cpus)
     return [*machine, "-nodefaults", "-display", "none", "-nic", "none", "-no-reboot",
             "-smp", str(cpus), "-m", str(megabytes), "-serial", f"file:/dev/fd/{ports[0]}",
@@ -162,11 +158,12 @@ def _watch(process: "subprocess.Popen[bytes]", output: Path, seconds: int, token
 
 def run(kernel: Kernel, name: str, script: str, files: Mapping[str, Path], seconds: int,
         cpus: int = 2, options: Sequence[str] = (), machine: Sequence[str] = (),
-        warns: bool = False, echo: bool = False) -> Outcome:
+        warns: bool = False, echo: bool = False, timed: bool = False) -> Outcome:
     """Boot, run a shell script in /kws, and power off.
 
     files maps paths in the guest to files or directories here. options go to the kernel and
     machine to QEMU. With warns, a warning does not panic, and must have been declared.
+    A timed guest gets the installed QEMU whatever its age, since the published figures are its.
     """
     logs = host.CHECKOUT / "build" / "logs"
     logs.mkdir(parents=True, exist_ok=True)
@@ -179,9 +176,12 @@ def run(kernel: Kernel, name: str, script: str, files: Mapping[str, Path], secon
         initramfs = _pack(Path(scratch, "root"), {"init": INIT, **userland.base(kernel), **files},
                           script, token)
         ports = [console_file.fileno(), output_file.fileno()]
-        launch = _uml if kernel.arch == "um" else _qemu
-        command = launch(kernel, initramfs, cpus, 1536 + 3 * (initramfs.stat().st_size >> 20),
-                         ports, options)
+        megabytes = 1536 + 3 * (initramfs.stat().st_size >> 20)
+        if kernel.arch == "um":
+            command = _uml(kernel, initramfs, cpus, megabytes, ports, options)
+        else:
+            command = [*(qemu.installed if timed else qemu.sound)(kernel.arch),
+                       *_qemu(kernel, initramfs, cpus, megabytes, ports, options)]
         with subprocess.Popen([*command, *machine], stdin=subprocess.DEVNULL, pass_fds=ports,
                               stdout=subprocess.DEVNULL, start_new_session=True,
                               stderr=console_file if kernel.arch == "um" else None) as process:

@@ -25,8 +25,7 @@ TRACE_TOOLS = {"pkg-config": "pkg-config", "/usr/include/tracefs/tracefs.h": "li
                "/usr/include/traceevent/event-parse.h": "libtraceevent-dev"}
 GUEST_TOOLS = {"qemu-system-x86_64": "qemu-system-x86", "busybox": "busybox-static",
                "cpio": "cpio", "modprobe": "kmod", "xz": "xz-utils", "zstd": "zstd"}
-ARM64_TOOLS = {"qemu-system-aarch64": "qemu-system-arm",
-               "aarch64-linux-gnu-gcc": "gcc-aarch64-linux-gnu",
+ARM64_TOOLS = {"aarch64-linux-gnu-gcc": "gcc-aarch64-linux-gnu",
                "/usr/aarch64-linux-gnu/include/stdio.h": "libc6-dev-arm64-cross"}
 KERNEL_TOOLS = {"flex": "flex", "bison": "bison", "bc": "bc", "perl": "perl"}
 

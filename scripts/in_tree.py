@@ -2,14 +2,17 @@
 """kws dropped into a kernel's tree and built in, with its KUnit suites under kunit.py."""
 
 import re
+import shlex
 import shutil
 import sys
+from pathlib import Path
 
 import guest
 import host
 import kernel_log
 import kernels
 import ktap
+import qemu
 
 ELSEWHERE = "contracts.sh runs it"
 
@@ -31,10 +34,12 @@ def check() -> ktap.Tally:
         for name in host.source_files():
             (tree / "drivers/kws" / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(host.CHECKOUT / name, tree / "drivers/kws" / name)
+        program, *options = qemu.sound("x86_64")
         host.step("building kws into a kernel, and running kunit.py",
-                  [sys.executable, "-B", "tools/testing/kunit/kunit.py", "run",
+                  ["env", f"PATH={Path(program).parent}:{host.environment()['PATH']}",
+                   sys.executable, "-B", "tools/testing/kunit/kunit.py", "run",
                    "--kunitconfig=drivers/kws/kunit", "--arch=x86_64", "--kconfig_add=CONFIG_SMP=y",
-                   "--qemu_args=-smp 2", "--timeout=900",
+                   f"--qemu_args=-smp 2 {shlex.join(options)}", "--timeout=900",
                    *(f"--kernel_args={word}" for word in guest.clock_options())],
                   tree / "kunit.log", tree)
         log = (tree / ".kunit/test.log").read_text()

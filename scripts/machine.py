@@ -49,9 +49,7 @@ def _debian() -> Path:
 def check() -> ktap.Tally:
     kernel = kernels.default()
     files = {"debian": _debian(), f"debian/{kselftest.TOP}": kselftest.install(kernel),
-             **userland.kernel_modules(kernel, ["fuse", "loop"]),
-             # For init.sh's first load.
-             "kws/kws.ko": kselftest.install(kernel) / "kws/test_modules/kws.ko"}
+             **userland.kernel_modules(kernel, ["fuse", "loop"])}
     outcome = guest.run(kernel, "machine", SCRIPT, files, 2400, CPUS, warns=True)
     failures = outcome.problems + re.findall(r"(?m)^(?:# )?not ok .*$", outcome.output)
     failures += [f"no reason: {line}" for line in re.findall(r"(?m)^# .*# SKIP *$", outcome.output)]

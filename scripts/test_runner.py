@@ -152,6 +152,21 @@ class Guest(unittest.TestCase):
         # Only an x86 host has the line.
         self.assertAlmostEqual(float(theirs[0]), float((ours or theirs)[0]), delta=0.05)
 
+    def test_kernel_may_patch_code_that_another_cpu_runs(self):
+        """Without kws. QEMU 7.2 fails this with "Oops: int3"."""
+        script = """
+            echo "<4>kws-test: allow: Scheduler tracepoints" >/dev/kmsg
+            taskset 2 sh -c 'yes | dd bs=64 of=/dev/null' &
+            taskset -p 1 $$
+            for round in $(seq 100); do
+                echo 1 >/sys/kernel/tracing/events/sched/enable
+                echo 0 >/sys/kernel/tracing/events/sched/enable
+            done
+            kill $!
+        """
+        outcome = guest.run(kernels.default(), "runner-patch", script, {}, 300)
+        self.assertEqual(outcome.problems, [])
+
     def test_hang(self):
         outcome = guest.run(kernels.default(), "runner-hang", "sleep 1000", {}, 2)
         self.assertIn("the guest was still running after 2 s", outcome.problems)
