@@ -180,8 +180,8 @@ def run(kernel: Kernel, name: str, script: str, files: Mapping[str, Path], secon
         if kernel.arch == "um":
             command = _uml(kernel, initramfs, cpus, megabytes, ports, options)
         else:
-            command = [*(qemu.installed if timed else qemu.sound)(kernel.arch),
-                       *_qemu(kernel, initramfs, cpus, megabytes, ports, options)]
+            program = qemu.installed(kernel.arch) if timed else qemu.sound(kernel.arch)
+            command = [*program, *_qemu(kernel, initramfs, cpus, megabytes, ports, options)]
         with subprocess.Popen([*command, *machine], stdin=subprocess.DEVNULL, pass_fds=ports,
                               stdout=subprocess.DEVNULL, start_new_session=True,
                               stderr=console_file if kernel.arch == "um" else None) as process:
