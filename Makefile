@@ -84,7 +84,7 @@ demo: export KWS_DEMO_DIR := $(value DIR)
 
 $(GUEST_TARGETS):
 	@command -v python3 >/dev/null || { echo "Please install python3." >&2; exit 1; }
-	@python3 -B scripts/main.py $@
+	@python3 -B -m scripts.main $@
 
 clean:
 	rm -rf build kwsctl libkws.* samples/kws_crc kmod/probed.h

@@ -6,21 +6,12 @@ import os
 import signal
 import sys
 
-import bench
-import census
-import coverage
-import demo
-import guest
-import host
-import lint
-import manual
-import mutate
-import package
-import suite
-import theory
-import trial
+from bench.report import run, theory
+from scripts.checks import census, coverage, lint, manual, mutate, package, suite
+from scripts.user import demo, trial
+from scripts.vm import guest, host
 
-COMMANDS = {"demo": demo.main, "test": suite.main, "bench": bench.main, "lint": lint.main,
+COMMANDS = {"demo": demo.main, "test": suite.main, "bench": run.main, "lint": lint.main,
             "mutate": mutate.main, "theory": theory.main, "test-all": suite.main_all,
             "torture": suite.main_torture, "fuzz": coverage.main_fuzz,
             "coverage": coverage.main, "deb": package.main, "reference": manual.main,

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The benchmarks. Their Python is in report/."""
