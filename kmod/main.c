@@ -17,7 +17,7 @@ static int __init kws_init(void)
 	kws_block_init();
 	err = kws_sysfs_init();
 	if (err)
-		return err;
+		goto exit_block;
 	err = kws_manager_init();
 	if (err)
 		goto exit_sysfs;
@@ -47,6 +47,8 @@ exit_manager:
 	kws_manager_exit();
 exit_sysfs:
 	kws_sysfs_exit();
+exit_block:
+	kws_block_exit();
 	return err;
 }
 /* When built in: after misc devices, and before drivers that may be clients. */
@@ -61,6 +63,7 @@ static void __exit kws_exit(void)
 	kws_place_exit();
 	kws_manager_exit();
 	kws_sysfs_exit();
+	kws_block_exit();
 }
 module_exit(kws_exit);
 

@@ -39,6 +39,21 @@ open_device_pins_the_module() {
 	rmmod kws
 }
 
+notifiers() {
+	load kws_test_notifiers
+	cat /sys/module/kws_test_notifiers/parameters/state
+	rmmod kws_test_notifiers
+}
+
+# They cost every context switch a test. A virtual machine keeps them on too.
+unloading_switches_the_notifiers_off() {
+	[ "$(notifiers)" = "$notifiers_at_first" ]
+	load kws
+	[ "$(notifiers)" != off ]
+	rmmod kws
+	[ "$(notifiers)" = "$notifiers_at_first" ]
+}
+
 many_cycles_leave_nothing() {
 	for cycle in $(seq "$cycles"); do
 		load kws
@@ -53,5 +68,6 @@ many_cycles_leave_nothing() {
 	[ ! -e /dev/kws ] && [ ! -e /sys/kernel/debug/kws ]
 }
 
+notifiers_at_first=$(notifiers)
 run_tests bad_ring_size_is_refused sample_clients_run open_device_pins_the_module \
-	many_cycles_leave_nothing
+	unloading_switches_the_notifiers_off many_cycles_leave_nothing

@@ -61,20 +61,6 @@ foreign() {
 	CRYPTSETUP_PATH=$(dirname "$(command -v cryptsetup)") OPENSSL_ia32cap=0 bash "$@"
 }
 
-# The kernel patches its packet path for the first and the last socket of ping and of WireGuard, and
-# QEMU 7.2 can leave a busy CPU with the patch's breakpoint. So one of each stays open.
-hold_static_keys() {
-	outside ip link set lo up
-	outside ip link add keeper up type wireguard
-	bash -c 'exec ping -q -i 3600 127.0.0.1' >/dev/null 2>&1 &
-	pinger=$!
-}
-
-release_static_keys() {
-	kill "$pinger"
-	outside ip link del keeper
-}
-
 # fio_verify OPTION...: random writes of random sizes, which are read back and checked.
 fio_verify() {
 	fio --thread --verify=crc32c --verify_fatal=1 --verify_state_save=0 --randseed="$SEED" \

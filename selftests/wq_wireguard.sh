@@ -12,11 +12,9 @@ begin_with converted/wireguard.ko bash wg iperf3 ncat iptables
 
 netns_sh_passes() {
 	use converted wireguard
-	hold_static_keys
 	# It sleeps by reading its standard input, so that must stay open.
 	mkfifo "$tmp/silence"
 	foreign "$here/netns.sh" <>"$tmp/silence"
-	release_static_keys
 	kws_ran '^wg-crypt-' 1000
 	kws_ran '^wg-kex-' 10
 }

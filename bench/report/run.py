@@ -67,8 +67,7 @@ def _boot(kernel: Kernel, name: str, commands: str, cpus: int = CPUS,
 def _output(kernel: Kernel, name: str, commands: str, cpus: int, extra: Mapping[str, Path]) -> str:
     files = {**build.modules(kernel, MODULES), **extra}
     host.say(f"measuring {name}")
-    outcome = guest.run(kernel, f"bench-{name}", "insmod kws.ko\n" + commands, files, 1200, cpus,
-                        timed=True)
+    outcome = guest.run(kernel, f"bench-{name}", "insmod kws.ko\n" + commands, files, 1200, cpus)
     if outcome.problems:
         raise host.Failure("\n".join(outcome.problems))
     return outcome.output

@@ -25,8 +25,7 @@ def _measure(part: str, cpus: int, machine: Sequence[str] = ()) -> Medians:
     host.say(f"measuring {part} on {cpus} CPUs")
     script = (f"insmod kws.ko\ninsmod kws_workloads.ko\ninsmod kws_theory.ko part={part}\n"
               "dmesg | grep 'kws_theory|'\n")
-    outcome = guest.run(kernel, f"theory-{part}-{cpus}", script, files, 900, cpus, machine=machine,
-                        timed=True)
+    outcome = guest.run(kernel, f"theory-{part}-{cpus}", script, files, 900, cpus, machine=machine)
     if outcome.problems:
         raise host.Failure("\n".join(outcome.problems))
     samples: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))

@@ -136,7 +136,7 @@ measure_btrfs() {
 
 # A sample's items are KiB for the stream, and round trips for the pings.
 measure_wireguard() {
-	hold_static_keys
+	/ref/ip link set lo up
 	for side in 1 2; do
 		/ref/ip netns add side$side
 		/ref/ip link add wg$side type wireguard
@@ -175,7 +175,6 @@ measure_wireguard() {
 		/ref/ip -n side$side link del wg$side
 		/ref/ip netns del side$side
 	done
-	release_static_keys
 }
 
 rounds=$1

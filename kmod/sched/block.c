@@ -63,14 +63,15 @@ static struct preempt_ops kws_preempt_ops = {
 	.sched_out = kws_sched_out,
 };
 
-/*
- * Unloading does not switch the notifiers off again. That leaves one test in each context switch,
- * but each change patches the running scheduler, where QEMU 7.2's parallel emulation can keep
- * the patch's breakpoint in its translation cache and so crash the guest.
- */
 void kws_block_init(void)
 {
 	preempt_notifier_inc();
+}
+
+/* After the last worker has ended. */
+void kws_block_exit(void)
+{
+	preempt_notifier_dec();
 }
 
 /* On the worker's own thread, as is kws_block_unwatch(). */
@@ -92,6 +93,7 @@ void kws_block_unwatch(struct kws_worker *worker)
 #else
 
 void kws_block_init(void) { }
+void kws_block_exit(void) { }
 void kws_block_watch(struct kws_worker *worker) { }
 void kws_block_unwatch(struct kws_worker *worker) { }
 

@@ -24,6 +24,7 @@ void kws_block_begin(struct kws_worker *worker);
 void kws_block_end(struct kws_worker *worker);
 void kws_block_kick(struct irq_work *kick);
 void kws_block_init(void);
+void kws_block_exit(void);
 void kws_block_watch(struct kws_worker *worker);
 void kws_block_unwatch(struct kws_worker *worker);
 

@@ -100,8 +100,6 @@ def check_try() -> ktap.Tally:
 def check_rebuild() -> ktap.Tally:
     """An upgrade of kws changes the versions of its symbols, and perhaps no header."""
     tally, kernel = ktap.Tally(), kernels.stock()
-    if not kernel:
-        raise host.Failure("the package sources have no stock kernel")
     with tempfile.TemporaryDirectory(prefix="kws-") as scratch:
         prefix = Path(scratch, "usr")
         symvers = prefix / f"lib/kws/{kernel.release}/Module.symvers"

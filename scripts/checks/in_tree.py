@@ -13,24 +13,24 @@ from scripts.vm import guest, host, kernel_log, kernels, qemu
 ELSEWHERE = "contracts.sh runs it"
 
 
+def _copy_source(tree: Path) -> None:
+    shutil.rmtree(tree, ignore_errors=True)
+    host.output(["cp", "-a", "--reflink=auto", kernels.source(), tree])
+    kconfig = tree / "drivers/Kconfig"
+    kconfig.write_text(kconfig.read_text() + 'source "drivers/kws/Kconfig"\n')
+    with open(tree / "drivers/Makefile", "a") as makefile:
+        makefile.write("obj-$(CONFIG_KWS) += kws/\n")
+
+
 def check() -> ktap.Tally:
     host.need(host.KERNEL_TOOLS)
-    source = kernels.source()
-    tree = host.cache() / f"in-tree-{source.name}"
+    tree = host.cached(f"in-tree-{kernels.digest(kernels.source())}", _copy_source)
     with host.locked(tree.name):
-        if not (tree / "ready").exists():
-            shutil.rmtree(tree, ignore_errors=True)
-            host.output(["cp", "-a", "--reflink=auto", source, tree])
-            kconfig = tree / "drivers/Kconfig"
-            kconfig.write_text(kconfig.read_text() + 'source "drivers/kws/Kconfig"\n')
-            with open(tree / "drivers/Makefile", "a") as makefile:
-                makefile.write("obj-$(CONFIG_KWS) += kws/\n")
-            (tree / "ready").touch()
         shutil.rmtree(tree / "drivers/kws", ignore_errors=True)
         for name in host.source_files():
             (tree / "drivers/kws" / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(host.CHECKOUT / name, tree / "drivers/kws" / name)
-        program, *options = qemu.sound("x86_64")
+        program, *options = qemu.command("x86_64", emulated=not qemu.has_kvm())
         host.step("building kws into a kernel, and running kunit.py",
                   ["env", f"PATH={Path(program).parent}:{host.environment()['PATH']}",
                    sys.executable, "-B", "tools/testing/kunit/kunit.py", "run",

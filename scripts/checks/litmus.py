@@ -20,11 +20,7 @@ def _herd7() -> list[host.Arg]:
     """Only Debian's unstable suite packages it, so it runs on that suite's C library."""
     if host.which("herd7"):
         return ["herd7"]
-    root = host.cache() / "herd7"
-    with host.locked(root.name):
-        if not (root / "ready").exists():
-            debian.Archive("sid").unpack(["herdtools7", "libc6", "libgmp10"], root)
-            (root / "ready").touch()
+    root = debian.Archive("sid").cached("herd7", ["herdtools7", "libc6", "libgmp10"])
     libraries = root / "usr/lib/x86_64-linux-gnu"
     return [libraries / "ld-linux-x86-64.so.2", "--library-path", libraries,
             root / "usr/bin/herd7", "-set-libdir", root / "usr/share/herdtools7/herd"]

@@ -5,10 +5,9 @@ The guest has more CPUs than the tests want, and lacks some programs, so that so
 """
 
 import re
-from pathlib import Path
 
 from scripts.checks import kselftest, ktap
-from scripts.vm import debian, guest, host, kernels, userland
+from scripts.vm import debian, guest, kernels, userland
 
 PACKAGES = ["dash", "coreutils", "diffutils", "findutils", "grep", "sed", "mawk", "mount", "kmod",
             "util-linux", "libtracefs1", "jq", "zstd", "fsverity", "xxhash"]
@@ -31,19 +30,10 @@ state | diff /tmp/before -
 MUST_RUN = ("contracts", "torture", "device", "kwsctl", "ops", "observe", "cpuset", "reload")
 
 
-def _debian() -> Path:
-    root = host.cache() / "userland-amd64"
-    with host.locked(root.name):
-        if not (root / "ready").exists():
-            archive = debian.Archive()
-            archive.unpack(archive.closure(PACKAGES), root)
-            (root / "ready").touch()
-    return root
-
-
 def check() -> ktap.Tally:
     kernel = kernels.default()
-    files = {"debian": _debian(), f"debian/{kselftest.TOP}": kselftest.install(kernel),
+    files = {"debian": debian.Archive().cached("userland-amd64", PACKAGES, whole=True),
+             f"debian/{kselftest.TOP}": kselftest.install(kernel),
              **userland.kernel_modules(kernel, ["fuse", "loop"])}
     outcome = guest.run(kernel, "machine", SCRIPT, files, 2400, CPUS, warns=True)
     failures = outcome.problems + re.findall(r"(?m)^(?:# )?not ok .*$", outcome.output)

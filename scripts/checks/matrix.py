@@ -2,7 +2,6 @@
 """kws compiles without a warning for each kernel version in Debian, in several configurations."""
 
 import dataclasses
-import hashlib
 import re
 import shutil
 import subprocess
@@ -62,23 +61,20 @@ def _is_on(headers: Path, option: str) -> bool:
 
 
 def _prepare(source: Path, setup: Setup) -> Path:
-    digest = hashlib.sha256(repr((str(source), setup)).encode()).hexdigest()[:8]
-    out = host.cache() / f"matrix-{setup.name}-{digest}"
-    make: list[host.Arg] = ["make", host.JOBS, "-C", source, f"O={out}", f"CC={setup.compiler}"]
-    with host.locked(out.name):
-        if not (out / "ready").exists():
-            host.output([*make, setup.base])
-            for option in setup.options:
-                host.output([source / "scripts/config", "--file", out / ".config", "-e", option])
-            host.step(f"preparing {source.name}, {setup.name}",
-                      [*make, "olddefconfig",
-                       *(["vmlinux", "modules"] if setup.linked else ["modules_prepare"])],
-                      out / "build.log")
-            if wrong := [*(option for option in setup.options if not _is_on(out, option)),
-                         *(option for option in setup.absent if _is_on(out, option))]:
-                raise host.Failure(f"Kconfig has overruled {', '.join(wrong)}")
-            (out / "ready").touch()
-    return out
+    def fill(out: Path) -> None:
+        make: list[host.Arg] = ["make", host.JOBS, "-C", source, f"O={out}", f"CC={setup.compiler}"]
+        host.output([*make, setup.base])
+        for option in setup.options:
+            host.output([source / "scripts/config", "--file", out / ".config", "-e", option])
+        host.step(f"preparing {source.name}, {setup.name}",
+                  [*make, "olddefconfig",
+                   *(["vmlinux", "modules"] if setup.linked else ["modules_prepare"])],
+                  out / "build.log")
+        if wrong := [*(option for option in setup.options if not _is_on(out, option)),
+                     *(option for option in setup.absent if _is_on(out, option))]:
+            raise host.Failure(f"Kconfig has overruled {', '.join(wrong)}")
+
+    return host.cached(f"matrix-{setup.name}-{kernels.digest(source, setup, setup.compiler)}", fill)
 
 
 def _compile(headers: Path, setup: Setup, title: str) -> None:

@@ -213,14 +213,6 @@ def _libkws() -> ktap.Tally:
     return ktap.count(host.output(["sh", tree / "libkws.sh", tree]))
 
 
-def _stock(series: str, arch: str = "amd64") -> Kernel:
-    if arch == "arm64":
-        host.need(host.ARM64_TOOLS)
-    if kernel := kernels.stock(series, arch):
-        return kernel
-    raise host.Failure(f"apt offers no Debian {series} kernel for {arch} here")
-
-
 def _repeat(boot: Boot, n: int) -> Boot:
     return dataclasses.replace(boot, name=f"{boot.name}.{n + 1}") if n else boot
 
@@ -305,12 +297,12 @@ def main_all() -> None:
     every = COMMON + LONG
     _run([("debug", kernels.debug, [*CLIENTS, WQ_CRYPT, *every, *DEBUG]),
           ("stock", kernels.default, [*CLIENTS, WQ_CRYPT, *RARE, *STOCK, *every]),
-          ("stock-6.1", lambda: _stock("6.1"), [CRYPT, *every]),
-          ("stock-6.12-rt", lambda: _stock("6.12-rt"), [CRYPT, *every]),
+          ("stock-6.1", lambda: kernels.stock("6.1"), [CRYPT, *every]),
+          ("stock-6.12-rt", lambda: kernels.stock("6.12-rt"), [CRYPT, *every]),
           ("kcsan", kernels.kcsan, [*COMMON, BARE, CPUSET]),
           # It has neither hotplug nor suspend.
           ("uml", kernels.uml, [*_without(every, "system", "wq-system"), CPUSET]),
-          ("arm64", lambda: _stock("6.12", "arm64"), every)],
+          ("arm64", lambda: kernels.stock("6.12", "arm64"), every)],
          CHECKS | {"in-tree": in_tree.check, "wq-try": drop_in.check_try,
                    "tutorial": tutorial.check, "machine": machine.check, "matrix": matrix.check})
 

@@ -98,18 +98,21 @@ class Archive:
                       ["dpkg-deb", "-x", deb, root], root / "unpack.log")
         shutil.rmtree(debs)
 
+    def cached(self, name: str, packages: Sequence[str], whole: bool = False) -> Path:
+        """The entry of the cache that holds the packages and, if whole, all that they need."""
+        return host.cached(name, lambda root: self.unpack(
+            self.closure(packages) if whole else packages, root))
+
 
 def source(package: str, suite: str) -> Path:
     """The upstream tree of a source package."""
-    root = host.cache() / f"source-{package}-{suite}"
-    with host.locked(root.name):
-        if not (root / "ready").exists():
-            shutil.rmtree(root, ignore_errors=True)
-            (root / "tree").mkdir(parents=True)
-            host.step(f"downloading the source of {package}",
-                      ["apt-get", *_options(suite, "", "deb-src"), "source", "--download-only",
-                       package], root / "download.log", cwd=root)
-            host.output(["tar", "-xf", next(root.glob("*.orig.tar.?z")), "-C", root / "tree",
-                         "--strip-components=1"])
-            (root / "ready").touch()
-    return root / "tree"
+    def fill(root: Path) -> None:
+        shutil.rmtree(root, ignore_errors=True)
+        (root / "tree").mkdir(parents=True)
+        host.step(f"downloading the source of {package}",
+                  ["apt-get", *_options(suite, "", "deb-src"), "source", "--download-only",
+                   package], root / "download.log", cwd=root)
+        host.output(["tar", "-xf", next(root.glob("*.orig.tar.?z")), "-C", root / "tree",
+                     "--strip-components=1"])
+
+    return host.cached(f"source-{package}-{suite}", fill) / "tree"

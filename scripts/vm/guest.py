@@ -22,6 +22,8 @@ from scripts.vm import host, kernel_log, qemu, userland
 from scripts.vm.kernels import Kernel
 
 INIT = Path(__file__).parent / "init.sh"
+# The CPUs take turns on one thread, and each instruction of any of them is a nanosecond.
+COUNTING = ["-accel", "tcg,thread=single", "-icount", "shift=0,sleep=off"]
 
 # A line of output that starts with this is not echoed.
 QUIET = "~"
@@ -37,9 +39,13 @@ class Outcome:
     problems: list[str]
 
 
-def describe(kernel: Kernel, cpus: int) -> str:
-    how = "User-Mode Linux" if kernel.arch == "um" else \
-        "QEMU with KVM" if qemu.has_kvm() else "QEMU with emulation"
+def describe(kernel: Kernel, cpus: int, counted: bool = False) -> str:
+    if kernel.arch == "um":
+        how = "User-Mode Linux"
+    else:
+        emulated = counted or not qemu.has_kvm()
+        major, minor = qemu.version(qemu.command(kernel.arch, emulated)[0])
+        how = f"QEMU {major}.{minor} with {'emulation' if emulated else 'KVM'}"
     return f"Linux {kernel.release}, {cpus} CPUs, {how} on {host.cpu_model()}"
 
 
@@ -78,39 +84,29 @@ def _pack(root: Path, files: Mapping[str, Path], script: str, token: str) -> Pat
     return archive
 
 
-def _one_cpu_first(options: Sequence[str], cpus: int) -> list[str]:
-    """init.sh brings the other CPUs up. A distribution's kernel patches itself as it boots, which
-    an old QEMU may not survive on several. It also lets the tests meet CPUs that came up late."""
-    limits = [option for option in options if option.startswith("maxcpus=")]
-    online = limits[0].removeprefix("maxcpus=") if limits else cpus
-    return [*(option for option in options if option not in limits), "maxcpus=1", "noreplace-smp",
-            f"KWS_CPUS={online}"]
-
-
-def clock_options() -> list[str]:
+def clock_options(counted: bool = False) -> list[str]:
     """A guest's time stamp counter is an x86 host's, which does two BogoMIPS for each MHz. On a
-    busy host the guest's own measurement can be wrong tenfold, and so can every time-out in it."""
+    busy host the guest's own measurement can be wrong tenfold, and so can every time-out in it.
+    A counted guest's ticks once for each instruction."""
     rate = re.search(r"^bogomips\s*: (.+)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    return ["no_timer_check", "tsc=reliable",
-            *([f"tsc_early_khz={round(float(rate[1]) * 500)}"] if rate else [])]
+    khz = 1_000_000 if counted else round(float(rate[1]) * 500) if rate else 0
+    return ["no_timer_check", "tsc=reliable", *[f"tsc_early_khz={khz}"] * bool(khz)]
 
 
 def _qemu(kernel: Kernel, initramfs: Path, cpus: int, megabytes: int, ports: list[int],
-          options: Sequence[str]) -> list[host.Arg]:
-    """Its arguments."""
+          options: Sequence[str], counted: bool) -> list[host.Arg]:
+    emulated = counted or kernel.arch == "arm64" or not qemu.has_kvm()
+    accelerator = COUNTING if counted else ["-accel", "tcg,thread=multi" if emulated else "kvm"]
     if kernel.arch == "arm64":
-        machine = ["-machine", "virt", "-accel", "tcg,thread=multi", "-cpu", "neoverse-n1",
-                   "-device", "pci-serial,chardev=output"]
+        machine = ["-machine", "virt", "-cpu", "neoverse-n1", "-device", "pci-serial,chardev=output"]
         options = ["console=ttyAMA0", "KWS_OUTPUT=/dev/ttyS0", *options]
     else:
-        machine = ["-device", "isa-serial,chardev=output,index=1",
-                   *(["-accel", "kvm", "-cpu", "host"] if qemu.has_kvm() else
-                     ["-accel", "tcg,thread=multi", "-cpu", "max"])]
-        options = ["console=ttyS0", *clock_options(), *options]
-        if not kernel.built_here and not qemu.has_kvm():
-            options = _one_cpu_first(options, cpus)
-    return [*machine, "-nodefaults", "-display", "none", "-nic", "none", "-no-reboot",
-            "-smp", str(cpus), "-m", str(megabytes), "-serial", f"file:/dev/fd/{ports[0]}",
+        machine = ["-cpu", "max" if emulated else "host",
+                   "-device", "isa-serial,chardev=output,index=1"]
+        options = ["console=ttyS0", *clock_options(counted), *options]
+    return [*qemu.command(kernel.arch, emulated), *accelerator, *machine, "-nodefaults",
+            "-display", "none", "-nic", "none", "-no-reboot", "-smp", str(cpus),
+            "-m", str(megabytes), "-serial", f"file:/dev/fd/{ports[0]}",
             "-chardev", f"file,id=output,path=/dev/fd/{ports[1]}",
             "-kernel", kernel.image, "-initrd", initramfs, "-append", " ".join(options)]
 
@@ -155,12 +151,12 @@ def _watch(process: "subprocess.Popen[bytes]", output: Path, seconds: int, token
 
 def run(kernel: Kernel, name: str, script: str, files: Mapping[str, Path], seconds: int,
         cpus: int = 2, options: Sequence[str] = (), machine: Sequence[str] = (),
-        warns: bool = False, echo: bool = False, timed: bool = False) -> Outcome:
+        warns: bool = False, echo: bool = False, counted: bool = False) -> Outcome:
     """Boot, run a shell script in /kws, and power off.
 
     files maps paths in the guest to files or directories here. options go to the kernel and
     machine to QEMU. With warns, a warning does not panic, and must have been declared.
-    A timed guest gets the installed QEMU whatever its age, since the published figures are its.
+    A counted guest's clock counts instructions.
     """
     logs = host.CHECKOUT / "build" / "logs"
     logs.mkdir(parents=True, exist_ok=True)
@@ -173,12 +169,11 @@ def run(kernel: Kernel, name: str, script: str, files: Mapping[str, Path], secon
         initramfs = _pack(Path(scratch, "root"), {"init": INIT, **userland.base(kernel), **files},
                           script, token)
         ports = [console_file.fileno(), output_file.fileno()]
-        megabytes = 1536 + 3 * (initramfs.stat().st_size >> 20)
+        megabytes = 1408 + 64 * cpus + 3 * (initramfs.stat().st_size >> 20)
         if kernel.arch == "um":
             command = _uml(kernel, initramfs, cpus, megabytes, ports, options)
         else:
-            program = qemu.installed(kernel.arch) if timed else qemu.sound(kernel.arch)
-            command = [*program, *_qemu(kernel, initramfs, cpus, megabytes, ports, options)]
+            command = _qemu(kernel, initramfs, cpus, megabytes, ports, options, counted)
         with subprocess.Popen([*command, *machine], stdin=subprocess.DEVNULL, pass_fds=ports,
                               stdout=subprocess.DEVNULL, start_new_session=True,
                               stderr=console_file if kernel.arch == "um" else None) as process:

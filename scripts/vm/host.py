@@ -11,7 +11,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from typing import Iterator, Mapping, Optional, Sequence, Union
+from typing import Callable, Iterator, Mapping, Optional, Sequence, Union
 
 Arg = Union[str, Path]
 
@@ -25,7 +25,8 @@ TRACE_TOOLS = {"pkg-config": "pkg-config", "/usr/include/tracefs/tracefs.h": "li
                "/usr/include/traceevent/event-parse.h": "libtraceevent-dev"}
 GUEST_TOOLS = {"qemu-system-x86_64": "qemu-system-x86", "busybox": "busybox-static",
                "cpio": "cpio", "modprobe": "kmod", "xz": "xz-utils", "zstd": "zstd"}
-ARM64_TOOLS = {"aarch64-linux-gnu-gcc": "gcc-aarch64-linux-gnu",
+ARM64_TOOLS = {"qemu-system-aarch64": "qemu-system-arm",
+               "aarch64-linux-gnu-gcc": "gcc-aarch64-linux-gnu",
                "/usr/aarch64-linux-gnu/include/stdio.h": "libc6-dev-arm64-cross"}
 KERNEL_TOOLS = {"flex": "flex", "bison": "bison", "bc": "bc", "perl": "perl"}
 
@@ -65,6 +66,16 @@ def locked(name: str) -> Iterator[None]:
     with open(cache() / f".{name}.lock", "w") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         yield
+
+
+def cached(name: str, fill: Callable[[Path], object]) -> Path:
+    """An entry of the cache. fill makes it once, and again if it was interrupted."""
+    root = cache() / name
+    with locked(name):
+        if not (root / "ready").exists():
+            fill(root)
+            (root / "ready").touch()
+    return root
 
 
 def environment() -> dict[str, str]:

@@ -15,13 +15,6 @@ mount -t tmpfs tmp /tmp
 ln -s /proc/self/fd /dev/fd && ln -s fd/1 /dev/stdout
 mkdir /dev/pts && mount -t devpts pts /dev/pts
 
-# The first load of kws patches the scheduler for good, and QEMU 7.2 can leave another CPU with the
-# patch's breakpoint. The benchmarks may run on it, so that load comes before the other CPUs do.
-[ -z "${KWS_CPUS:-}" ] || [ ! -e /kws/kws.ko ] || { insmod /kws/kws.ko && rmmod kws; }
-for cpu in $(seq $((${KWS_CPUS:-1} - 1))); do
-	echo 1 >"/sys/devices/system/cpu/cpu$cpu/online"
-done
-
 for module in /modules/*.ko; do
 	name=${module#*-}
 	[ ! -e "$module" ] || [ -e "/sys/module/$(basename "$name" .ko | tr - _)/initstate" ] ||

@@ -40,12 +40,23 @@ class Kernel:
         return define.split('"')[1]
 
 
-def _unpack_stock(series: str, arch: str, root: Path) -> bool:
+class NotOffered(host.Failure):
+    """apt has no such kernel."""
+
+
+def digest(tree: Path, settings: object = None, compiler: str = "gcc") -> str:
+    """Names a build from a kernel's source, so that another version or compiler gets its own."""
+    inputs = (str(tree), (tree / "Makefile").read_text(), settings,
+              host.output([compiler, "--version"]))
+    return hashlib.sha256(repr(inputs).encode()).hexdigest()[:8]
+
+
+def _unpack_stock(series: str, arch: str, root: Path) -> None:
     archive = debian.Archive(arch="" if arch == "amd64" else arch)
     meta = archive.find([f"linux-image-{series}-{arch}", f"linux-image-{arch}"],
                         series.removesuffix("-rt"))
     if not meta:
-        return False
+        raise NotOffered(f"apt offers no Debian {series} kernel for {arch} here")
     image = archive.dependencies(meta, "linux-image-")[0]
     headers = image.replace("linux-image-", "linux-headers-")
     archive.unpack([image, headers, *archive.dependencies(headers, "linux-headers-")], root)
@@ -58,16 +69,14 @@ def _unpack_stock(series: str, arch: str, root: Path) -> bool:
     if not (root / "lib").exists():
         (root / "lib").symlink_to("usr/lib")
     host.output(["depmod", "-b", root, image.removeprefix("linux-image-")])
-    (root / "ready").touch()
-    return True
 
 
-def stock(series: str = SERIES, arch: str = "amd64") -> Optional[Kernel]:
-    """Debian's build of a series, or None where apt has none."""
-    root = host.cache() / (f"stock-{series}" if arch == "amd64" else arch)
-    with host.locked(root.name):
-        if not (root / "ready").exists() and not _unpack_stock(series, arch, root):
-            return None
+def stock(series: str = SERIES, arch: str = "amd64") -> Kernel:
+    """Debian's build of a series."""
+    root = host.cached(f"stock-{series}" if arch == "amd64" else arch,
+                       lambda root: _unpack_stock(series, arch, root))
+    if arch == "arm64":
+        host.need(host.ARM64_TOOLS)
     # Debian's headers give every module BTF.
     host.need({"pahole": "pahole"})
     image = next(root.glob("boot/vmlinuz-*"))
@@ -98,10 +107,11 @@ def default() -> Kernel:
         return custom(Path(image), Path(headers))
     if image or headers:
         raise host.Failure("a guest needs both KERNEL=<image> and KDIR=<its headers>, or neither")
-    if kernel := stock():
-        return kernel
     release = platform.release()
-    host.say(f"apt offers no Debian {SERIES} kernel here; the guest boots {release} instead")
+    try:
+        return stock()
+    except NotOffered as failure:
+        host.say(f"{failure}; the guest boots {release} instead")
     return custom(Path(f"/boot/vmlinuz-{release}"), Path(f"/lib/modules/{release}/build"))
 
 
@@ -111,11 +121,11 @@ def source() -> Path:
         if not Path(given, "tools/testing/kunit/kunit_parser.py").is_file():
             raise host.Failure(f"KSRC={given} is not a kernel source tree")
         return Path(given).resolve()
-    if not (host.cache() / f"source-{SERIES}/ready").exists() \
-            and not debian.Archive().find([f"linux-source-{SERIES}"], SERIES):
-        raise host.Failure(f"apt offers no linux-source-{SERIES} here; unpack the source of "
-                           f"Linux {SERIES} and name it with KSRC=<directory>")
-    return debian_source(SERIES)
+    try:
+        return debian_source(SERIES)
+    except NotOffered as failure:
+        raise host.Failure(f"{failure}; unpack the source of Linux {SERIES} and name it with "
+                           "KSRC=<directory>") from None
 
 
 def ktap_helpers() -> Path:
@@ -123,50 +133,55 @@ def ktap_helpers() -> Path:
 
 
 def debian_source(series: str, suite: str = "") -> Path:
-    root = host.cache() / f"source-{series}"
-    package = f"linux-source-{series}"
-    with host.locked(root.name):
-        if not (root / "ready").exists():
-            debian.Archive(suite).unpack([package], root)
-            host.step("extracting the kernel source",
-                      ["tar", "-xf", root / f"usr/src/{package}.tar.xz", "-C", root],
-                      root / "extract.log")
-            shutil.rmtree(root / "usr")
-            (root / "ready").touch()
-    return root / package
+    package, archive = f"linux-source-{series}", debian.Archive(suite)
+
+    def fill(root: Path) -> None:
+        if not archive.find([package], series):
+            raise NotOffered(f"apt offers no {package} here")
+        archive.unpack([package], root)
+        host.step("extracting the kernel source",
+                  ["tar", "-xf", root / f"usr/src/{package}.tar.xz", "-C", root],
+                  root / "extract.log")
+        shutil.rmtree(root / "usr")
+
+    return host.cached(f"source-{series}", fill) / package
 
 
-def _build(name: str, tree: Path, arch: str, image: str) -> Kernel:
+def _build(name: str, tree: Path, minutes: int, arch: str = "x86_64",
+           image: str = "arch/x86/boot/bzImage") -> Kernel:
     """Build a kernel from its file in configs/, once."""
     config = CONFIGS / f"{name}.config"
     wanted = re.findall(r"^CONFIG_.*$", config.read_text(), re.MULTILINE)
-    digest = hashlib.sha256(repr((str(tree), sorted(wanted))).encode()).hexdigest()[:8]
-    out = host.cache() / f"{name}-{digest}"
-    with host.locked(out.name):
-        if not (out / "ready").exists():
-            host.need(host.KERNEL_TOOLS)
-            make: list[host.Arg] = ["make", "-C", tree, f"O={out}", f"ARCH={arch}"]
-            host.step(f"configuring the {name} kernel",
-                      [*make, f"KCONFIG_ALLCONFIG={config}", "allnoconfig"], out / "config.log")
-            if lost := set(wanted) - set((out / ".config").read_text().splitlines()):
-                raise host.Failure(f"Kconfig dropped {', '.join(sorted(lost))}")
-            host.step(f"building the {name} kernel (once; 10 to 20 minutes on 2 cores)",
-                      [*make, host.JOBS, Path(image).name, "modules"], out / "build.log")
-            host.step("installing its modules",
-                      [*make, f"INSTALL_MOD_PATH={out}/root", "modules_install"],
-                      out / "install.log")
-            (out / "ready").touch()
+
+    def fill(out: Path) -> None:
+        host.need(host.KERNEL_TOOLS)
+        make: list[host.Arg] = ["make", "-C", tree, f"O={out}", f"ARCH={arch}"]
+        host.step(f"configuring the {name} kernel",
+                  [*make, f"KCONFIG_ALLCONFIG={config}", "allnoconfig"], out / "config.log")
+        if lost := set(wanted) - set((out / ".config").read_text().splitlines()):
+            raise host.Failure(f"Kconfig dropped {', '.join(sorted(lost))}")
+        host.step(f"building the {name} kernel (once; about {minutes} minutes on 2 cores)",
+                  [*make, host.JOBS, Path(image).name, "modules"], out / "build.log")
+        host.step("installing its modules",
+                  [*make, f"INSTALL_MOD_PATH={out}/root", "modules_install"], out / "install.log")
+
+    out = host.cached(f"{name}-{digest(tree, sorted(wanted))}", fill)
     return Kernel(name, out / image, out, out / "root", arch, built_here=True)
+
+
+def small() -> Kernel:
+    """With KUnit, which Debian's kernels lack, and with little else."""
+    return _build("small", source(), 2)
 
 
 def debug() -> Kernel:
     """With KUnit, KASAN, lockdep, kmemleak and fault injection."""
-    return _build("debug", source(), "x86_64", "arch/x86/boot/bzImage")
+    return _build("debug", source(), 15)
 
 
 def kcsan() -> Kernel:
     """With the data race detector, and without preempt notifiers."""
-    return _build("kcsan", source(), "x86_64", "arch/x86/boot/bzImage")
+    return _build("kcsan", source(), 6)
 
 
 def newest_source() -> Path:
@@ -175,4 +190,9 @@ def newest_source() -> Path:
 
 def uml() -> Kernel:
     """The newest kernel, as a process."""
-    return _build("uml", newest_source(), "um", "linux")
+    return _build("uml", newest_source(), 5, "um", "linux")
+
+
+def source_of(kernel: Kernel) -> Path:
+    """The source from which the kernel's own modules are built again."""
+    return newest_source() if kernel.arch == "um" else source()

@@ -14,9 +14,7 @@ from pathlib import Path
 from scripts.vm import debian, host
 
 FIRST_SOUND_VERSION = (8, 1)
-# The program for each of Kbuild's architectures, and its package.
-PROGRAMS = {"x86_64": ("qemu-system-x86_64", "qemu-system-x86"),
-            "arm64": ("qemu-system-aarch64", "qemu-system-arm")}
+PROGRAMS = {"x86_64": "qemu-system-x86_64", "arm64": "qemu-system-aarch64"}
 
 
 def has_kvm() -> bool:
@@ -25,41 +23,27 @@ def has_kvm() -> bool:
     return bool(flags) and os.access("/dev/kvm", os.R_OK | os.W_OK)
 
 
-def installed(arch: str) -> list[str]:
-    program, package = PROGRAMS[arch]
-    host.need({program: package})
-    return [str(host.which(program))]
-
-
-def _version(program: host.Arg) -> tuple[int, ...]:
+def version(program: host.Arg) -> tuple[int, ...]:
     numbers = re.findall(r"\d+", host.output([program, "--version"]))
     return tuple(map(int, numbers[:2]))
 
 
-def _backport(arch: str) -> list[str]:
-    """Debian 12's. It needs the same libraries as the installed one."""
-    program, package = PROGRAMS[arch]
-    root = host.cache() / f"qemu-{arch}"
-    path = root / "usr/bin" / program
-    with host.locked(root.name):
-        if not (root / "ready").exists():
-            debian.Archive("bookworm-backports").unpack([package, "qemu-system-data", "seabios"],
-                                                        root)
-            (root / "ready").touch()
-    if _version(path) < FIRST_SOUND_VERSION:
-        raise host.Failure(f"{path} is too old as well")
-    return [str(path), "-L", f"{root}/usr/share/qemu", "-L", f"{root}/usr/share/seabios"]
-
-
 @functools.cache
-def sound(arch: str) -> list[str]:
-    """The start of a command line for a QEMU without that fault, if one is to be had."""
-    command = installed(arch)
-    if (arch == "x86_64" and has_kvm()) or _version(command[0]) >= FIRST_SOUND_VERSION:
-        return command
+def command(arch: str, emulated: bool) -> list[str]:
+    """The start of a command line for a QEMU that is free of that fault."""
+    program = PROGRAMS[arch]
+    package = (host.GUEST_TOOLS | host.ARM64_TOOLS)[program]
+    installed = str(host.which(program))
+    if not emulated or version(installed) >= FIRST_SOUND_VERSION:
+        return [installed]
     try:
-        return _backport(arch)
+        # Debian 12's backport needs the same libraries as the installed one.
+        root = debian.Archive("bookworm-backports").cached(
+            f"qemu-{arch}", [package, "qemu-system-data", "seabios"])
+        path = root / "usr/bin" / program
+        if version(path) < FIRST_SOUND_VERSION:
+            raise host.Failure(f"{path} is too old as well")
     except host.Failure as failure:
-        host.say(f"{command[0]} can crash a guest at random; please install QEMU 8.1 or later. "
-                 f"Debian's backport will not do here: {failure}")
-        return command
+        raise host.Failure(f"{installed} crashes guests at random; please install QEMU 8.1 or "
+                           f"later. Debian's backport will not do here: {failure}") from None
+    return [str(path), "-L", f"{root}/usr/share/qemu", "-L", f"{root}/usr/share/seabios"]

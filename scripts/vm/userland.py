@@ -17,13 +17,8 @@ STORAGE_MODULES = ("dm-crypt", "aesni-intel", "xts", "ecb", "brd", "null_blk", "
 
 
 def _foreign() -> Path:
-    root = host.cache() / "userland-arm64"
-    with host.locked(root.name):
-        if not (root / "ready").exists():
-            archive = debian.Archive(arch="arm64")
-            archive.unpack(archive.closure(["busybox-static", *REFERENCES.values()]), root)
-            (root / "ready").touch()
-    return root
+    return debian.Archive(arch="arm64").cached(
+        "userland-arm64", ["busybox-static", *REFERENCES.values()], whole=True)
 
 
 def base(kernel: Kernel) -> dict[str, Path]:

@@ -42,8 +42,7 @@ static void grow_tree(struct kws_work *work)
 {
 	int ticks;
 
-	/* Not its branch: QEMU 7.2 can keep old code that runs while another CPU patches it. */
-	EVENTUALLY(static_key_enabled(&freezer_active));
+	EVENTUALLY(static_branch_unlikely(&freezer_active));
 	do {
 		ticks = atomic_read(&winter.ticks);
 		msleep(500);

@@ -37,11 +37,8 @@ static struct winter {
 static void await_the_freezer(void)
 {
 	set_freezable();
-	/* The freezer wakes it. If it polled, QEMU 7.2 could trip on the static key in freezing(). */
-	set_current_state(TASK_INTERRUPTIBLE);
 	WRITE_ONCE(winter.watched, true);
-	schedule_timeout(PATIENCE);
-	CHECK(freezing(current));
+	EVENTUALLY(freezing(current));
 	msleep(500);
 }
 
@@ -126,9 +123,9 @@ static void items_within_max_active_finish_before_the_freeze(void)
 
 static void outlast_the_freezer(struct item *item)
 {
-	EVENTUALLY(static_key_enabled(&freezer_active));
+	EVENTUALLY(static_branch_unlikely(&freezer_active));
 	msleep(1500);
-	item->value = static_key_enabled(&freezer_active);
+	item->value = static_branch_unlikely(&freezer_active);
 }
 
 static void suspend_waits_for_a_running_item(void)
@@ -148,7 +145,7 @@ static void suspend_waits_for_a_running_item(void)
 /* So many of these compute that the pool has no thread for another queue when the freezer comes. */
 static void spin_into_the_freeze(struct item *item)
 {
-	SPIN_UNTIL(static_key_enabled(&freezer_active) || READ_ONCE(winter.rest_at));
+	SPIN_UNTIL(static_branch_unlikely(&freezer_active) || READ_ONCE(winter.rest_at));
 	cmpxchg(&winter.rest_at, 0, (jiffies + 2 * HZ) | 1);
 	SPIN_UNTIL(time_is_before_jiffies(READ_ONCE(winter.rest_at)));
 }
