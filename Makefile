@@ -8,16 +8,18 @@
 #   make run MODULE=<dir>   build a client of kws, and load it in a guest
 #   make census             which of the kernel's own modules build with the drop-in
 #   make test [ONLY=<name>] the tests, in guests; REPEAT=<n> boots each guest n times
-#   make test-all           the same on more kernels, and builds for many more
+#   make test-debug         the same under KASAN and lockdep, on a kernel that it builds first
+#   make test-all           both on more kernels, and builds for many more
 #   make kselftest KSRC=<kernel source>   the tests for another machine, in build/kselftest/
 #   make torture [MINUTES=] random calls with a ledger, at 2, 4 and 8 CPUs together
 #   make fuzz [MINUTES=]    random ioctls on the debug kernel
 #   make coverage           which lines of kmod/ the tests reach
-#   make bench [ONLY=]      kws beside the kernel's facilities, in guests; BOOTS=<n> gives ranges
+#   make bench [ONLY=]      kws beside the kernel's facilities, in guests; also CPUS= and BOOTS=
 #   make bench-modules      the same for your own machine: see docs/performance.md
 #   make theory             what the theory of work stealing claims, measured and plotted
 #   make lint               the linters and type checkers
 #   make reference          docs/reference.rst, from the headers
+#   make performance        the tables and plots of docs/performance.md, from make bench's results
 #   make mutate             break the code in many ways, and check that a test notices each
 #
 # The guests boot Debian's stock kernel, or KERNEL=<image> with KDIR=<its headers>.
@@ -32,12 +34,18 @@ TRACEFS_LIBS := $(shell $(PKG_CONFIG) --libs libtracefs 2>/dev/null)
 TOOL_FLAGS += $(if $(TRACEFS_LIBS),-DHAVE_LIBTRACEFS \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags libtracefs)))
 
-GUEST_TARGETS := demo test test-all torture fuzz coverage bench theory lint mutate deb reference \
-	try run census
+KWSCTL_OBJECTS := $(patsubst %.c,%.o,$(wildcard tools/kwsctl/*.c))
+BUILT_WITH = $(CC) $(TOOL_FLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(AR) $(KWSCTL_OBJECTS) \
+	$(TRACEFS_LIBS) $(shell $(PKG_CONFIG) --modversion libtracefs libtraceevent 2>/dev/null)
+
+GUEST_TARGETS := demo test test-debug test-all torture fuzz coverage bench theory lint mutate deb \
+	reference performance try run census
 
 .PHONY: all modules bench-modules kselftest tools clean $(GUEST_TARGETS)
 
 all: modules tools
+
+include packaging/rebuild.mk
 
 tools: kwsctl libkws.a libkws.so
 
@@ -45,7 +53,7 @@ modules:
 	@test -f "$(HEADERS)/Makefile" || { \
 		echo "No kernel headers in $(HEADERS): install them, or name them with KDIR=." >&2; \
 		exit 1; }
-	$(MAKE) -C "$(HEADERS)" M="$(CURDIR)" modules
+	$(MAKE) -C "$(HEADERS)" M="$(CURDIR)" $(call kbuild-stamp,$(HEADERS)) modules
 
 bench-modules: export KWS_EXTRA := bench/workloads/ bench/
 bench-modules: modules
@@ -59,7 +67,7 @@ kselftest:
 	+$(SUITE) -s --no-print-directory emit_tests COLLECTION=kws >"$(INSTALL_PATH)/kselftest-list.txt"
 	cp -r $(addprefix "$(KSRC)"/tools/testing/selftests/,run_kselftest.sh kselftest) "$(INSTALL_PATH)"
 
-tools/%.o: tools/%.c $(wildcard tools/*/*.h) uapi/linux/kws.h
+tools/%.o: tools/%.c $(wildcard tools/*/*.h) uapi/linux/kws.h $(STAMP)
 	$(CC) $(TOOL_FLAGS) $(CPPFLAGS) $(CFLAGS) -fPIC -c -o $@ $<
 
 libkws.a: tools/libkws/libkws.o
@@ -71,7 +79,7 @@ libkws.so.1: tools/libkws/libkws.o tools/libkws/libkws.map
 libkws.so: libkws.so.1
 	ln -sf $< $@
 
-kwsctl: $(patsubst %.c,%.o,$(wildcard tools/kwsctl/*.c)) libkws.a
+kwsctl: $(KWSCTL_OBJECTS) libkws.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TRACEFS_LIBS)
 
 include packaging/install.mk
@@ -90,4 +98,4 @@ clean:
 	rm -rf build kwsctl libkws.* samples/kws_crc kmod/probed.h
 	find . -name .git -prune -o -type f \( -name '*.o' -o -name '*.ko' -o -name '*.mod' \
 		-o -name '*.mod.c' -o -name '.*.cmd' -o -name '.*.o.d' -o -name modules.order \
-		-o -name Module.symvers \) -exec rm {} +
+		-o -name Module.symvers -o -name $(STAMP) \) -exec rm {} +

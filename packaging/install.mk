@@ -28,7 +28,6 @@ dir_prefix = $(DESTDIR)$(PREFIX)
 dir_lib = $(DESTDIR)$(LIBDIR)
 dir_modules = $(DESTDIR)/lib/modules/$(RELEASE)/updates
 
-quote = '$(subst ','\'',$(1))'
 field = $(word $(1),$(subst :, ,$(2)))
 top = $(firstword $(subst /, ,$(call field,3,$(1))))
 target = $(call quote,$(dir_$(call top,$(1)))/$(patsubst $(call top,$(1))/%,%,$(call field,3,$(1))))

@@ -17,10 +17,15 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 
 all: modules kws_crc
 
-kws_crc: kws_crc.c $(KWS)/libkws.a
-	$(CC) -O2 -Wall -I$(KWS)/uapi -I$(KWS)/tools/libkws -o $@ $^
+include $(KWS)/packaging/rebuild.mk
+
+COMPILE = $(CC) -O2 -Wall -I$(KWS)/uapi -I$(KWS)/tools/libkws $(CPPFLAGS) $(CFLAGS) $(LDFLAGS)
+BUILT_WITH = $(COMPILE)
+
+kws_crc: kws_crc.c $(KWS)/libkws.a $(STAMP)
+	$(COMPILE) -o $@ $(filter %.c %.a,$^)
 
 modules clean:
-	$(MAKE) -C $(KDIR) M=$(CURDIR) KWS=$(abspath $(KWS)) \
+	$(MAKE) -C $(KDIR) M=$(CURDIR) KWS=$(abspath $(KWS)) $(call kbuild-stamp,$(KDIR)) \
 		KBUILD_EXTRA_SYMBOLS=$(abspath $(KWS))/Module.symvers $@
 endif

@@ -21,15 +21,21 @@ TEST_PROGS_EXTENDED := lib.sh dm.sh wq_lib.sh
 TEST_GEN_PROGS_EXTENDED := $(DEVICE_TESTS) $(COMPAT_TESTS) terminal find_in_memory
 TEST_GEN_FILES := ktap_helpers.sh kwsctl kws_crc
 TEST_GEN_MODS_DIR := test_modules
-EXTRA_CLEAN := $(OUTPUT)/stubs
+STAMP := $(OUTPUT)/.built-with
+EXTRA_CLEAN := $(OUTPUT)/stubs $(STAMP)
+# lib.mk's own rule for programs depends on these.
+LOCAL_HDRS += $(STAMP)
 
 CFLAGS += -O1 -Wall -D_FILE_OFFSET_BITS=64 -pthread -I../uapi -I../tools/libkws -isystem $(selfdir)
 
 include $(KSRC)/tools/testing/selftests/lib.mk
+include ../packaging/rebuild.mk
+
+BUILT_WITH = $(CC) $(CC32) $(CFLAGS) $(CPPFLAGS) $(LDFLAGS)
 
 vpath %.c device
 
-DEVICE_SHARED := $(wildcard device/*.h ../tools/libkws/*.[ch]) ../uapi/linux/kws.h
+DEVICE_SHARED := $(wildcard device/*.h ../tools/libkws/*.[ch]) ../uapi/linux/kws.h $(STAMP)
 
 $(addprefix $(OUTPUT)/,$(DEVICE_TESTS)): $(OUTPUT)/%: %.c $(DEVICE_SHARED)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.c,$^)
@@ -42,14 +48,14 @@ STUBS := $(addprefix $(OUTPUT)/stubs/linux/, atomic.h cache.h export.h log2.h rc
 	topology.h types.h)
 
 $(OUTPUT)/explore_test: explore/explore_test.c explore/kernel.h $(STUBS) ../kmod/sched/deque.c \
-		../kmod/sched/deque.h ../kmod/include/kws/deque.h
+		../kmod/sched/deque.h ../kmod/include/kws/deque.h $(STAMP)
 	$(CC) -O2 -Wall $(USERCFLAGS) -I$(OUTPUT)/stubs -I../kmod/include -include explore/kernel.h \
 		$(LDFLAGS) -o $@ $(filter %.c,$^)
 
 $(STUBS):
 	@mkdir -p $(@D) && touch $@
 
-$(OUTPUT)/ktap_helpers.sh: $(selfdir)/kselftest/ktap_helpers.sh
+$(OUTPUT)/ktap_helpers.sh: $(selfdir)/kselftest/ktap_helpers.sh $(STAMP)
 	cp $< $@
 
 # The tests bring the programs that they test, which are built with the modules.

@@ -2,12 +2,17 @@
 
 TOP := ../..
 CFLAGS := -O2 -Wall -Werror -D_GNU_SOURCE -I$(TOP)/uapi -I$(TOP)/tools/libkws
-HEADERS := $(wildcard *.h ../*.h ../workloads/*.h)
+BUILT_WITH = $(CC) $(CFLAGS) $(shell pkg-config --modversion liburing libmd tbb)
 
 all: batches peers
 
-batches: batches.c $(TOP)/tools/libkws/libkws.c $(HEADERS)
+include $(TOP)/packaging/rebuild.mk
+
+SHARED := $(wildcard *.h ../*.h ../workloads/*.h $(TOP)/tools/libkws/*.h) $(TOP)/uapi/linux/kws.h \
+	$(STAMP)
+
+batches: batches.c $(TOP)/tools/libkws/libkws.c $(SHARED)
 	$(CC) $(CFLAGS) -o $@ $(filter %.c,$^) -luring
 
-peers: peers.c gomp.c tbb.c tbb_calls.cc ../workloads/called.c ../workloads/trees.c $(HEADERS)
-	$(CC) $(CFLAGS) -fopenmp -o $@ $(filter-out %.h,$^) -ltbb -lmd -lstdc++
+peers: peers.c gomp.c tbb.c tbb_calls.cc ../workloads/called.c ../workloads/trees.c $(SHARED)
+	$(CC) $(CFLAGS) -fopenmp -o $@ $(filter %.c %.cc,$^) -ltbb -lmd -lstdc++
