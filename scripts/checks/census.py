@@ -11,8 +11,6 @@ from scripts.vm.kernels import Kernel
 SUBSYSTEMS = ("drivers/md", "drivers/block", "drivers/nvme", "fs")
 # What converted code must not take from the kernel itself.
 HEADER = host.CHECKOUT / "kmod/include/kws/workqueue.h"
-# BTF and debug information would take as long as the rest.
-FLAGS = ("CONFIG_DEBUG_INFO_BTF_MODULES=", "KCFLAGS=-g0")
 BUILDS, FAILS, NEITHER = "builds", "FAILS", "neither"
 
 
@@ -31,7 +29,7 @@ def _candidates(kernel: Kernel) -> list[str]:
 
 def _builds_stock(kernel: Kernel, module: convert.Module) -> bool:
     try:
-        return bool(convert.make(kernel, module, False, FLAGS))
+        return bool(convert.make(kernel, module, False, build.LEAN))
     except convert.BuildFailure:
         return False
 
@@ -39,7 +37,7 @@ def _builds_stock(kernel: Kernel, module: convert.Module) -> bool:
 def _verdict(kernel: Kernel, path: str) -> tuple[str, str]:
     module = convert.Module(kernels.source() / Path(path).parent, Path(path).name)
     try:
-        made = convert.make(kernel, module, True, FLAGS)
+        made = convert.make(kernel, module, True, build.LEAN)
     except convert.BuildFailure as failure:
         return FAILS if _builds_stock(kernel, module) else NEITHER, failure.cause
     renamed = set(re.findall(r"(?m)^#pragma redefine_extname (\w+)", HEADER.read_text()))

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Sequence
 
-from scripts.checks import suite
+from scripts.checks import ktap, results, suite
 from scripts.vm import guest, host, kernels
 
 GOAL = 90
@@ -54,13 +54,21 @@ def _measure(boots: Sequence[suite.Boot], seed: int, directory: str) -> float:
     host.need(host.TRACE_TOOLS)
     kernel = dataclasses.replace(kernels.debug(), name="coverage", flags=("GCOV_PROFILE=y",))
     files = suite.files(kernel)
+    outputs = []
+
+    def run(boot: suite.Boot) -> ktap.Tally:
+        tally, output = suite.run_boot(kernel, boot, files, seed, DUMP)
+        outputs.append(output)
+        return tally
+
     with ThreadPoolExecutor(2) as pool:
-        runs = list(pool.map(lambda boot: suite.run_boot(kernel, boot, files, seed, DUMP), boots))
-    if any(tally.failures for tally, _ in runs):
-        raise host.Failure("tests failed")
+        ended = list(pool.map(lambda boot: results.run(boot.name, lambda: run(boot)), (
+            dataclasses.replace(boot, name=f"coverage-{boot.name}") for boot in boots)))
+    if any(result.tally.failures for result in ended):
+        raise host.Failure(f"tests have failed\n{results.summary(ended)}")
 
     lines: Lines = defaultdict(dict)
-    for _, output in runs:
+    for output in outputs:
         _add(lines, output)
     lines = {name: known for name, known in lines.items() if name.startswith(directory)}
     for name, known in sorted(lines.items()):

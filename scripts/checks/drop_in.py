@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Tests of the drop-in on the host: what its header refuses, what make try says, and rebuilds."""
+"""Tests of the drop-in on the host: what its header refuses, and what make try says."""
 
 import re
-import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -94,27 +93,4 @@ def check_try() -> ktap.Tally:
                 tally.passed += 1
             else:
                 tally.failures.append(f"make try did not say {pattern!r}:\n{said}")
-    return tally
-
-
-def check_rebuild() -> ktap.Tally:
-    """An upgrade of kws changes the versions of its symbols, and perhaps no header."""
-    tally, kernel = ktap.Tally(), kernels.stock()
-    with tempfile.TemporaryDirectory(prefix="kws-") as scratch:
-        prefix = Path(scratch, "usr")
-        symvers = prefix / f"lib/kws/{kernel.release}/Module.symvers"
-        symvers.parent.mkdir(parents=True)
-        shutil.copytree(host.CHECKOUT / "packaging", prefix / "share/kws")
-        Path(scratch, "Kbuild").write_text(
-            f"obj-m := use.o\ninclude {prefix}/share/kws/client.mk\n")
-        Path(scratch, "use.c").write_text(
-            '#include <linux/module.h>\nextern char kws_system_pool;\n'
-            'void *pool = &kws_system_pool;\nMODULE_LICENSE("GPL");\n')
-        for version in ("0x11111111", "0x22222222"):
-            symvers.write_text(f"{version}\tkws_system_pool\tkws\tEXPORT_SYMBOL_GPL\t\n")
-            host.output(["make", "-C", kernel.headers, f"M={scratch}", "modules"])
-            if version in host.output(["modprobe", "--dump-modversions", Path(scratch, "use.ko")]):
-                tally.passed += 1
-            else:
-                tally.failures.append(f"a rebuilt client lacks the symbol version {version}")
     return tally

@@ -27,7 +27,7 @@ def install(kernel: Kernel) -> Path:
     tree = build.mirror(kernel.name)
     build.make(f"building kws and its tests for Linux {kernel.release}", tree,
                ["kselftest", f"KSRC={kernels.source()}", f"KDIR={kernel.headers}",
-                "INSTALL_PATH=installed", "KCFLAGS=-Werror", "USERCFLAGS=-Werror",
+                "INSTALL_PATH=installed", *build.STRICT, "USERCFLAGS=-Werror",
                 *build.flags(kernel), *["CC32=i686-linux-gnu-gcc"] * compat])
     return tree / "installed"
 
@@ -35,12 +35,6 @@ def install(kernel: Kernel) -> Path:
 def files(kernel: Kernel) -> dict[str, Path]:
     top = install(kernel)
     return {f"{TOP}/{path.relative_to(top)}": path for path in top.rglob("*") if path.is_file()}
-
-
-def loose_files(kernel: Kernel) -> dict[str, Path]:
-    """The programs and the modules side by side, for scripts that are no kselftests."""
-    return {f"kws/{path.name}": path for name, path in files(kernel).items()
-            if name.startswith(f"{COLLECTION}/")}
 
 
 def command(program: str) -> str:
@@ -62,5 +56,5 @@ def count(output: str) -> ktap.Tally:
     tally = ktap.count(own)
     failures = tally.failures + re.findall(r"(?m)^.*# SKIP.*$", own)
     if not re.search(r"(?m)^ok 1 selftests: kws: \S+$", output):
-        failures = failures or ["\n".join(output.splitlines()[-5:])]
+        failures = failures or ["\n".join(["it has not passed", *output.splitlines()[-5:]])]
     return ktap.Tally(tally.passed, failures)

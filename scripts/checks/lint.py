@@ -15,6 +15,9 @@ TOOLS = {"sparse": "sparse", "shellcheck": "shellcheck", "flake8": "flake8", "my
 IGNORED = "MACRO_WITH_FLOW_CONTROL,COMPLEX_MACRO"
 # User space has other headers, signal handlers and positive errnos.
 USER_SPACE = "PREFER_DEFINED_ATTRIBUTE_MACRO,VOLATILE,USE_NEGATIVE_ERRNO,ENOSYS,EXPORT_SYMBOL"
+BENCH = ("bench/workloads", "bench", "bench/load", "bench/theory", "bench/computing")
+# The modules whose objects must not call each other in a circle.
+LAYERED = ("kws", "kws_wq", "bench/kws_bench", "bench/load/kws_load", "bench/theory/kws_theory")
 # By the start of a file's name.
 IGNORED_IN = {
     "tools/": USER_SPACE, "selftests/device/": USER_SPACE, "bench/user/": USER_SPACE,
@@ -48,7 +51,8 @@ def _compiles_silently() -> bool:
     """Neither sparse nor gcc fails on a warning, so their output is searched for our files."""
     shutil.rmtree(host.CHECKOUT / "build/lint", ignore_errors=True)
     tree = build.mirror("lint")
-    flags = [f"KDIR={kernels.default().headers}", "W=1", "C=1"]
+    flags = [f"KDIR={kernels.default().headers}", "W=1", "C=1", *build.LEAN,
+             "KWS_EXTRA=" + " ".join(f"{name}/" for name in BENCH)]
     warnings = []
     for directory in [tree, tree / "samples"]:
         build.make(f"sparse and W=1 in ./{directory.relative_to(tree)}", directory, flags)
@@ -94,7 +98,7 @@ def main() -> None:
                                      *host.source_files("*.py")]),
         "mypy": _passes("mypy", ["mypy", "--strict", "--cache-dir=build/mypy", "scripts/main.py"]),
         "sparse and W=1": _compiles_silently(),
-        "tsort": _calls_go_one_way("kws") & _calls_go_one_way("kws_wq"),
+        "tsort": all([*map(_calls_go_one_way, LAYERED)]),
     }
     if failed := [name for name, passed in results.items() if not passed]:
         raise host.Failure(f"complaints from {', '.join(failed)}")

@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The manual against the code: its C compiles, its links lead somewhere, its reference is fresh."""
+"""The manual against the code: its C compiles, its links lead somewhere, and nothing is stale."""
 
 import re
 import tempfile
 from pathlib import Path
 
+from bench.report import publish
 from scripts.checks import ktap
 from scripts.vm import host, kernels
 
@@ -44,9 +45,11 @@ def _broken_links(page: Path) -> list[str]:
 
 def check() -> ktap.Tally:
     pages = [host.CHECKOUT / name for name in host.source_files("*.md")]
-    tally = ktap.Tally(2, [link for page in pages for link in _broken_links(page)])
+    tally = ktap.Tally(3, [link for page in pages for link in _broken_links(page)])
     if REFERENCE.read_text() != _reference():
         tally.failures.append("docs/reference.rst is out of date: run make reference")
+    tally.failures += [f"{file.name} is out of date: run make performance"
+                       for file in publish.stale()]
 
     with tempfile.TemporaryDirectory(prefix="kws-") as scratch:
         objects: list[str] = []

@@ -22,8 +22,9 @@ AT_ONCE = len(os.sched_getaffinity(0)) + 1
 # A guest hangs if it takes this long, and that many times what it takes unbroken.
 HANG_SECONDS = 100
 HANG_FACTOR = 2
-SIGN = re.compile(r"not ok .*|BUG: .*|WARNING: .*|Kernel panic.*|kws_contracts: .*"
-                  r"|\S* (EXPECTATION|ASSERTION) FAILED")
+# A test has failed, or the kernel reports a fault with kws's code at its place or in its call trace.
+SIGN = re.compile(r"not ok \d+ (?!selftests:).*|kws_contracts: .*|\S* (EXPECTATION|ASSERTION) FAILED"
+                  r"|(?<!\? )\b\w[\w.]*\+0x\w+/0x\w+ \[kws\w*\]")
 
 _checkout_lock = threading.Lock()
 
@@ -50,7 +51,7 @@ def read() -> list[Mutant]:
 
 def _test(checkout: Path, boot: str, cases: str,
           seconds: int) -> "subprocess.CompletedProcess[str]":
-    command = ["make", "-s", "test", f"ONLY={boot}$", f"CASES={cases}", f"TIME_LIMIT={seconds}"]
+    command = ["make", "-s", "test-all", f"ONLY=^{boot}$", f"CASES={cases}", f"TIME_LIMIT={seconds}"]
     with subprocess.Popen(command, cwd=checkout, env=host.environment(), text=True,
                           stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
         while not guest.stopping:
@@ -70,23 +71,24 @@ def _unbroken_seconds(boot: str, cases: str) -> int:
     return max(map(int, re.findall(r"tests passed in (\d+) s", done.stderr)))
 
 
-def _judge(copy: Path, mutant: Mutant, seconds: int) -> tuple[str, str]:
+def judge(copy: Path, mutant: Mutant, seconds: int, again: bool = False) -> tuple[str, str]:
     done = _test(copy, mutant.boot, mutant.cases, seconds)
     totals = re.search(r"^\d+ passed, (\d+) failed$", done.stdout, re.MULTILINE)
     if not totals:
         host.say("\n".join(line for line in done.stderr.splitlines() if "error" in line))
         return "BROKEN", ""
     if not int(totals[1]):
-        return "MISSED", ""
+        return "MISSED", "it failed once, with no sign of the break" * again
     if sign := SIGN.search(done.stderr):
         return "caught", sign[0][:60]
-    # Any other failure proves nothing by itself: the run may be wrong, or the host slow.
+    # Any other failure proves nothing by itself: the run may be wrong, the host slow, or the guest
+    # may have crashed for a reason of its own.
     with _checkout_lock:
         unbroken = _unbroken_seconds(mutant.boot, mutant.cases)
     if "the guest was still running" not in done.stderr:
-        return "caught", ""
+        return ("caught", "it fails twice") if again else judge(copy, mutant, seconds, True)
     if seconds < HANG_FACTOR * unbroken:
-        return _judge(copy, mutant, HANG_FACTOR * unbroken)
+        return judge(copy, mutant, HANG_FACTOR * unbroken, again)
     return "caught", f"no end in {seconds} s; unbroken, {unbroken} s"
 
 
@@ -99,7 +101,7 @@ def _verdict(copies: "queue.SimpleQueue[Path]", mutant: Mutant) -> tuple[str, st
         if source.count(mutant.old) != 1:
             return "STALE", ""
         file.write_text(source.replace(mutant.old, mutant.new))
-        return _judge(copy, mutant, HANG_SECONDS)
+        return judge(copy, mutant, HANG_SECONDS)
     finally:
         file.write_text(source)
         copies.put(copy)

@@ -9,8 +9,8 @@ import tempfile
 from pathlib import Path
 from typing import Sequence
 
-from scripts.checks import release
-from scripts.vm import host
+from scripts.checks import ktap, release
+from scripts.vm import build, guest, host, kernels, userland
 from scripts.vm.kernels import Kernel
 
 DEB_TOOLS = {"dpkg-buildpackage": "dpkg-dev", "dh": "debhelper", "dh_dkms": "dh-dkms",
@@ -19,7 +19,7 @@ TEST_TOOLS = {"lintian": "lintian", "dkms": "dkms", "fakeroot": "fakeroot"}
 OUT = host.CHECKOUT / "build/deb"
 
 
-def _clone(scratch: Path) -> Path:
+def clone_into(scratch: Path) -> Path:
     """A clone, with the work that is not committed yet laid over it."""
     clone = scratch / "kws"
     host.output(["git", "clone", "--quiet", "--no-checkout", host.CHECKOUT.as_uri(), clone])
@@ -40,7 +40,7 @@ def _build_packages(clone: Path) -> list[Path]:
 def main() -> None:
     host.need(DEB_TOOLS)
     with tempfile.TemporaryDirectory(prefix="kws-") as scratch:
-        print(*sorted(_build_packages(_clone(Path(scratch)))), sep="\n")
+        print(*sorted(_build_packages(clone_into(Path(scratch)))), sep="\n")
 
 
 def _files(root: Path) -> list[Path]:
@@ -117,7 +117,7 @@ def _installations(kernel: Kernel) -> Path:
     roots = host.CHECKOUT / "build/installed"
     shutil.rmtree(roots, ignore_errors=True)
     with tempfile.TemporaryDirectory(prefix="kws-") as scratch:
-        clone = _clone(Path(scratch))
+        clone = clone_into(Path(scratch))
         _make_install(kernel, clone, Path(scratch, "make"))
         packages = _build_packages(clone)
         _check_versions(clone, packages)
@@ -134,7 +134,13 @@ def _installations(kernel: Kernel) -> Path:
     return roots
 
 
-def files(kernel: Kernel) -> dict[str, Path]:
-    """For a guest that tries them."""
-    return {"installed": _installations(kernel),
-            "kws/installed.sh": Path(__file__).with_name("installed.sh")}
+def check() -> ktap.Tally:
+    """A guest tries both installations."""
+    kernel = kernels.default()
+    build.modules(kernel)
+    files = {"installed": _installations(kernel),
+             "kws/installed.sh": Path(__file__).with_name("installed.sh"),
+             "kws/lib.sh": host.CHECKOUT / "selftests/lib.sh",
+             "kws/ktap_helpers.sh": kernels.ktap_helpers(),
+             **build.borrowed(kernel), **userland.references(kernel)}
+    return ktap.count(guest.run(kernel, "install", "installed.sh\n", files, 900).check())

@@ -4,11 +4,11 @@
 import functools
 from pathlib import Path
 
-from scripts.vm import build, host
+from scripts.checks import kselftest
+from scripts.vm import build, host, kernels
 from scripts.vm.kernels import Kernel
 
-COMMIT = "041c03b"
-SCRIPTS = ("lib.sh", "reload.sh", "kwsctl.sh", "ops.sh", "observe.sh", "crypt.sh", "dm.sh")
+COMMIT = "623f5be"
 
 
 def _checkout(tree: Path) -> None:
@@ -25,19 +25,20 @@ def _checkout(tree: Path) -> None:
 
 @functools.cache
 def files(kernel: Kernel) -> dict[str, Path]:
-    """In the place of today's: its programs as they were, its samples rebuilt, and its tests.
-
-    Today's modules have been built for the kernel.
-    """
+    """In the place of today's, for today's tests: its programs, and its samples rebuilt."""
+    ours = kselftest.files(kernel)
     today = host.CHECKOUT / "build" / kernel.name
-    tree = today.with_name(f"release-{COMMIT}")
+    # Its Makefiles would not notice a new compiler or kernel.
+    tree = today.with_name(f"release-{COMMIT}-{kernels.digest(kernel.headers, kernel.release)}")
     with host.locked("release"):
         _checkout(tree)
         build.make(f"building the programs of {COMMIT}", tree, ["tools"])
         build.make(f"building the samples of {COMMIT}", tree / "samples", ["kws_crc"])
         build.make(f"building the modules of {COMMIT}'s samples on today's headers",
                    tree / "samples",
-                   ["modules", f"KWS={today}", f"KDIR={kernel.headers}", "KCFLAGS=-Werror"])
-    paths = [tree / "kwsctl", tree / "samples/kws_crc", *tree.glob("samples/*.ko"),
-             *(tree / "selftests" / name for name in SCRIPTS)]
-    return {f"kws/{path.name}": path for path in paths}
+                   ["modules", f"KWS={today}", f"KDIR={kernel.headers}", *build.STRICT])
+    theirs = {"kwsctl": tree / "kwsctl", "kws_crc": tree / "samples/kws_crc",
+              **{f"test_modules/{path.name}": path for path in tree.glob("samples/*.ko")}}
+    if unused := [name for name in theirs if f"{kselftest.COLLECTION}/{name}" not in ours]:
+        raise host.Failure(f"today's tests have no place for the release's {', '.join(unused)}")
+    return {f"kws/{name}": path for name, path in theirs.items()}

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""make test: which test programs run in which guests."""
+"""make test and its siblings: which test programs run in which guests."""
 
 import dataclasses
 import functools
@@ -9,14 +9,13 @@ import re
 import shutil
 import subprocess
 import sys
-import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Callable, Mapping, Sequence
 
 from scripts.checks import (drop_in, in_tree, kselftest, ktap, litmus, machine, manual, matrix,
-                            package, release, tutorial)
-from scripts.vm import build, clients, guest, host, kernels, userland
+                            package, readme, rebuild, release, results, tutorial)
+from scripts.vm import build, clients, guest, host, kernel_log, kernels, userland
 from scripts.vm.kernels import Kernel
 
 MARK = "#### "
@@ -32,8 +31,8 @@ class Boot:
     warns: bool = False
     extra_seconds: int = 0
     echo: bool = False
-    # The programs are other scripts that print KTAP, and expect all files in /kws.
-    loose: bool = False
+    # For QEMU.
+    machine: Sequence[str] = ()
     # More files for the guest.
     extra: Callable[[Kernel], dict[str, Path]] = lambda kernel: {}
 
@@ -69,9 +68,14 @@ CPUSET = Boot("cpuset", ["cpuset.sh"])
 # Slow on the debug kernel, where only make test-all runs them.
 BARE = Boot("bare", ["contracts.sh bare"], cpus=4)
 LONG = [Boot("reload", ["reload.sh 200"]), BARE]
+# A CPU that comes up late has no fair server, so a real-time task there starves all others.
+LATE_CPUS = dataclasses.replace(BARE, name="bare-late", options=["maxcpus=1"])
+# The small kernel has no ACPI, and the firmware's other table lists one CPU of each socket.
+KUNIT = Boot("kunit", ["kunit.sh"], cpus=4, options=["kunit.enable=1"],
+             machine=["-smp", "4,sockets=4"])
 DEBUG = [
     CPUSET,
-    Boot("kunit", ["kunit.sh"], cpus=4, options=["kunit.enable=1"]),
+    KUNIT,
     Boot("reclaim", ["contracts.sh reclaim", "reload.sh 10"]),
     *(Boot(f"lockdep{n}", [f"contracts.sh lockdep{n}"], warns=True) for n in range(1, 6)),
     Boot("wq-reclaim", ["contracts.sh wq-reclaim"]),
@@ -86,8 +90,7 @@ STOCK = [
     Boot("large", ["large.sh file_past_4_gib verity_tree_of_three_levels", "contracts.sh large"]),
     Boot("compat", _device("ioctl_test32", "item_test32")),
     Boot("released", ["reload.sh 10", "observe.sh sysfs_changes_a_pool pool_names_stay_text "
-                      "top_shows_load_and_depth"],
-         loose=True, extra=release.files),
+                      "top_shows_load_and_depth"], extra=release.files),
     Boot("isolated", ["contracts.sh isolated"], cpus=4, options=["isolcpus=2", "nohz_full=3"]),
 ]
 # The kernel's own modules on kws. They are built from the source of one series.
@@ -122,9 +125,8 @@ RARE = [
          extra=clients.split_verity_and_cryptsetup),
     Boot("wq-cryptsetup", ["wq_crypt.sh cryptsetup_mode_test_passes"],
          extra=clients.dm_crypt_and_cryptsetup),
-    Boot("released-rest", ["kwsctl.sh", "ops.sh", "crypt.sh"], options=CRYPT.options, loose=True,
+    Boot("released-rest", ["kwsctl.sh", "ops.sh", "crypt.sh"], options=CRYPT.options,
          extra=lambda kernel: userland.storage(kernel) | release.files(kernel)),
-    Boot("install", ["installed.sh"], loose=True, extra=package.files),
     Boot("huge", ["large.sh verity_tree_of_four_levels hundred_thousand_files"],
          extra_seconds=900),
     Boot("tracers", ["observe.sh perf_records bpftrace_counts"],
@@ -134,14 +136,12 @@ RARE = [
 
 @functools.cache
 def files(kernel: Kernel) -> dict[str, Path]:
-    return kselftest.files(kernel) | build.borrowed(kernel, ["fuse", "loop"]) | \
-        userland.references(kernel)
+    more = [name for name in ("fuse", "loop") if userland.has_module(kernel, name)]
+    return kselftest.files(kernel) | build.borrowed(kernel, more) | userland.references(kernel)
 
 
 def _boot_files(kernel: Kernel, boot: Boot) -> dict[str, Path]:
     """The boot's own files for kws/ go beside its programs."""
-    if boot.loose:
-        return files(kernel) | kselftest.loose_files(kernel) | boot.extra(kernel)
     return files(kernel) | {re.sub("^kws/", f"{kselftest.COLLECTION}/", name): path
                             for name, path in boot.extra(kernel).items()}
 
@@ -149,48 +149,45 @@ def _boot_files(kernel: Kernel, boot: Boot) -> dict[str, Path]:
 def _script(boot: Boot, seed: int, cases: str) -> str:
     programs = [program for program in boot.programs if cases and cases in program.split()]
     lines = [f"export SEED={seed} CASES='{cases}'",
+             f"ls /sys/devices/system/cpu/cpu{boot.cpus - 1} >/dev/null",
              *["touch /tmp/lockdep-report-expected"] * ("lockdep" in boot.name)]
     for program in programs or boot.programs:
-        lines += [f"echo '{MARK}{program}'", program if boot.loose else kselftest.command(program)]
+        lines += [f"echo '{MARK}{program}'", kselftest.command(program)]
     return "\n".join(lines) + "\n"
 
 
 def run_boot(kernel: Kernel, boot: Boot, everything: Mapping[str, Path], seed: int,
              epilogue: str = "") -> tuple[ktap.Tally, str]:
-    name = f"{kernel.name}-{boot.name}"
+    """The boot's name names its logs."""
     cases = re.sub(r"[^\w|]", "", os.environ.get("CASES", ""))
-    start = time.monotonic()
-    outcome = guest.run(kernel, name, _script(boot, seed, cases) + epilogue, everything,
+    outcome = guest.run(kernel, boot.name, _script(boot, seed, cases) + epilogue, everything,
                         int(os.environ.get("TIME_LIMIT", 900)) + boot.extra_seconds, boot.cpus,
-                        boot.options, warns=boot.warns, echo=boot.echo)
+                        boot.options, boot.machine, boot.warns, boot.echo)
 
-    total = ktap.Tally()
+    total, program = ktap.Tally(), "the boot"
     for section in re.split(f"(?m)^{MARK}", outcome.output)[1:]:
+        program = section.partition("\n")[0]
         if cases and f"and matches {cases}" in section:
             continue
-        tally = ktap.count(section) if boot.loose else kselftest.count(section)
+        tally = kselftest.count(section)
         total.passed += tally.passed
-        total.skips += tally.skips
-        total.failures += [f"{section.splitlines()[0]}: {line}" for line in tally.failures]
+        total.failures += [f"{program}: {line}" for line in tally.failures]
     if cases and not total.passed and not total.failures:
         total.failures.append(f"CASES={cases} matches no test")
     if outcome.problems:
-        total.failures.append("\n".join([*outcome.output.splitlines()[-15:], *outcome.problems]))
-    return _report(name, total, start), outcome.output
-
-
-def _report(name: str, tally: ktap.Tally, start: float) -> ktap.Tally:
-    print(f"{'FAIL' if tally.failures else 'ok':4} {name}: {tally.passed} tests passed "
-          f"in {time.monotonic() - start:.0f} s", *tally.skips, *tally.failures,
-          sep="\n     ", file=sys.stderr, flush=True)
-    return tally
+        console = host.LOGS / f"{boot.name}.console"
+        test = kernel_log.last_test(console.read_text(errors="replace"))
+        total.failures.append("\n".join([
+            f"the guest has failed, in or before {program}" + f", {test}" * bool(test),
+            *outcome.output.splitlines()[-15:], *outcome.problems]))
+    return total, outcome.output
 
 
 def _runner() -> ktap.Tally:
     done = subprocess.run([sys.executable, "-B", "-m", "unittest", "scripts.checks.test_runner"],
                           cwd=host.CHECKOUT, text=True, capture_output=True)
     if done.returncode:
-        return ktap.Tally(0, [done.stderr])
+        return ktap.Tally(0, done.stderr.split("=" * 70)[1:] or [done.stderr])
     return ktap.Tally(int(re.findall(r"^Ran (\d+) tests", done.stderr, re.MULTILINE)[-1]))
 
 
@@ -217,28 +214,19 @@ def _repeat(boot: Boot, n: int) -> Boot:
     return dataclasses.replace(boot, name=f"{boot.name}.{n + 1}") if n else boot
 
 
-def _check(name: str, check: Callable[[], ktap.Tally]) -> ktap.Tally:
-    start = time.monotonic()
-    try:
-        return _report(name, check(), start)
-    except host.Failure as failure:
-        return _report(name, ktap.Tally(0, [str(failure)]), start)
-
-
 def _start(pool: ThreadPoolExecutor, kernel: Kernel, boot: Boot,
-           seeds: range) -> list[Callable[[], ktap.Tally]]:
-    """Returns a wait for each run. Boots share build directories, so the caller's thread builds."""
-    start = time.monotonic()
+           seeds: range) -> list["Future[results.Result]"]:
+    """Boots share build directories, so the caller's thread builds."""
+    built: Future[dict[str, Path]] = Future()
     try:
-        everything = _boot_files(kernel, boot)
+        built.set_result(_boot_files(kernel, boot))
     except host.Failure as failure:
-        tally = _report(f"{kernel.name}-{boot.name}", ktap.Tally(0, [str(failure)]), start)
-        return [lambda: tally]
+        built.set_exception(failure)
 
-    def run(n: int) -> ktap.Tally:
-        return run_boot(kernel, _repeat(boot, n), everything, seeds[n])[0]
+    def run(boot: Boot, seed: int) -> results.Result:
+        return results.run(boot.name, lambda: run_boot(kernel, boot, built.result(), seed)[0])
 
-    return [pool.submit(run, n).result for n in range(len(seeds))]
+    return [pool.submit(run, _repeat(boot, n), seed) for n, seed in enumerate(seeds)]
 
 
 def choose_seed() -> int:
@@ -255,29 +243,28 @@ def _run(plan: Plan, checks: Mapping[str, Callable[[], ktap.Tally]], at_once: in
     # Much of a boot keeps only one CPU busy. So guests run side by side, and beside the builds.
     with ThreadPoolExecutor(at_once) as pool:
         try:
-            waits = []
+            runs = []
             for name, find, boots in plan:
-                if chosen := [boot for boot in boots if re.search(only, f"{name}-{boot.name}")]:
+                named = [dataclasses.replace(boot, name=f"{name}-{boot.name}") for boot in boots]
+                if chosen := [boot for boot in named if re.search(only, boot.name)]:
                     kernel = find()
                     files(kernel)
                     for boot in chosen:
-                        waits += _start(pool, kernel, boot, range(seed, seed + repeats))
-            tallies = [_check(name, check) for name, check in checks.items()
-                       if re.search(only, name)]
-            tallies += [wait() for wait in waits]
+                        runs += _start(pool, kernel, boot, range(seed, seed + repeats))
+            ended = [results.run(name, check) for name, check in checks.items()
+                     if re.search(only, name)]
+            ended += [run.result() for run in runs]
         finally:
             pool.shutdown(cancel_futures=True)
-    if not tallies:
-        raise host.Failure(f"ONLY={only} matches no test run")
-    failed = sum(len(tally.failures) for tally in tallies)
-    print(f"{sum(tally.passed for tally in tallies)} passed, {failed} failed")
-    if failed:
+    if not ended:
+        raise host.Failure(f"ONLY={only} matches no test run; make test-all has every run")
+    print(results.summary(ended))
+    if any(result.tally.failures for result in ended):
         sys.exit(1)
 
 
 CHECKS = {"runner": _runner, "litmus": litmus.check, "explore": _explore, "libkws": _libkws,
-          "manual": manual.check, "wq-header": drop_in.check_header,
-          "rebuild": drop_in.check_rebuild}
+          "manual": manual.check, "wq-header": drop_in.check_header, "rebuild": rebuild.check}
 
 
 def _without(boots: Sequence[Boot], *names: str) -> list[Boot]:
@@ -285,26 +272,32 @@ def _without(boots: Sequence[Boot], *names: str) -> list[Boot]:
 
 
 def main() -> None:
-    """As much as fits into a quarter of an hour on two slow cores."""
+    """As much as fits into five minutes on two cores."""
+    _run([("stock", kernels.default,
+           _without([*LONG, *STOCK, *COMMON, WQ_CRYPT], "large", "torture", "misuse")),
+          ("small", kernels.small, [KUNIT])], CHECKS)
+
+
+def main_debug() -> None:
     _run([("debug", kernels.debug,
            _without(COMMON + DEBUG, "tools", "cpuset", "lockdep4", "lockdep5", "wq-system",
-                    "wq-misuse", "wq-torture", "wq-lockdep2", "wq-lockdep3")),
-          ("stock", kernels.default,
-           _without([*LONG, *STOCK, *COMMON, WQ_CRYPT], "large", "torture", "misuse"))], CHECKS)
+                    "wq-misuse", "wq-lockdep2", "wq-lockdep3"))], {})
 
 
 def main_all() -> None:
     every = COMMON + LONG
     _run([("debug", kernels.debug, [*CLIENTS, WQ_CRYPT, *every, *DEBUG]),
-          ("stock", kernels.default, [*CLIENTS, WQ_CRYPT, *RARE, *STOCK, *every]),
+          ("stock", kernels.default, [*CLIENTS, WQ_CRYPT, *RARE, *STOCK, *every, LATE_CPUS]),
+          ("small", kernels.small, [KUNIT]),
           ("stock-6.1", lambda: kernels.stock("6.1"), [CRYPT, *every]),
-          ("stock-6.12-rt", lambda: kernels.stock("6.12-rt"), [CRYPT, *every]),
+          ("stock-6.12-rt", lambda: kernels.stock("6.12-rt"), [CRYPT, *every, LATE_CPUS]),
           ("kcsan", kernels.kcsan, [*COMMON, BARE, CPUSET]),
           # It has neither hotplug nor suspend.
           ("uml", kernels.uml, [*_without(every, "system", "wq-system"), CPUSET]),
           ("arm64", lambda: kernels.stock("6.12", "arm64"), every)],
-         CHECKS | {"in-tree": in_tree.check, "wq-try": drop_in.check_try,
-                   "tutorial": tutorial.check, "machine": machine.check, "matrix": matrix.check})
+         CHECKS | {"install": package.check, "in-tree": in_tree.check, "wq-try": drop_in.check_try,
+                   "tutorial": tutorial.check, "readme": readme.check, "machine": machine.check,
+                   "matrix": matrix.check})
 
 
 def seconds_wanted() -> int:

@@ -1,16 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0
 """The runner's verdicts: whatever is not plainly a pass must fail."""
 
+import contextlib
+import io
 import re
 import shutil
 import subprocess
 import tempfile
 import unittest
 from pathlib import Path
+from unittest import mock
 
 from bench.report import samples
-from scripts.checks import kselftest, ktap, mutate
-from scripts.vm import guest, host, kernel_log, kernels
+from scripts.checks import kselftest, ktap, mutate, results
+from scripts.vm import debian, guest, host, kernel_log, kernels, qemu
 
 WARNING = ["------------[ cut here ]------------", "kws: wrong", "WARNING: CPU: 0 PID: 1",
            "---[ end trace 0000000000000000 ]---"]
@@ -131,6 +134,49 @@ class Mutants(unittest.TestCase):
                         for name in host.source_files("selftests/*"))
         self.assertEqual([case for mutant in mutate.read() for case in mutant.cases.split("|")
                           if case.removeprefix("kws_unbound_") not in tests], [])
+
+
+class Catches(unittest.TestCase):
+    PANIC = "Oops: int3\nModules linked in: kws(OE)\nRIP: 0010:__schedule+0x1/0x20\nKernel panic"
+
+    def judge(self, *failures):
+        runs = [subprocess.CompletedProcess([], 0, f"1 passed, {int(bool(text))} failed", text)
+                for text in failures]
+        with mock.patch.object(mutate, "_test", side_effect=runs), \
+                mock.patch.object(mutate, "_unbroken_seconds", return_value=1):
+            return mutate.judge(Path(), mutate.read()[0], 100)[0]
+
+    def test_failed_test(self):
+        self.assertEqual(self.judge("a.sh: not ok 1 a"), "caught")
+
+    def test_crash_in_kws(self):
+        self.assertEqual(self.judge("BUG: KASAN\n kws_steal.cold+0x1f/0x90 [kws]\n"), "caught")
+
+    def test_crash_elsewhere_must_come_again(self):
+        self.assertEqual(self.judge(self.PANIC, ""), "MISSED")
+        self.assertEqual(self.judge(self.PANIC + "\n ? kws_steal+0x1f/0x90 [kws]", ""), "MISSED")
+        self.assertEqual(self.judge(self.PANIC, self.PANIC), "caught")
+
+
+class Summary(unittest.TestCase):
+    def test_ends_with_names_and_logs(self):
+        with contextlib.redirect_stderr(io.StringIO()):
+            ended = [results.run("runner-bad", lambda: ktap.Tally(2, ["not ok 3 c\nand why"])),
+                     results.run("runner-good", lambda: ktap.Tally(5))]
+        log = host.LOGS / "runner-bad.failures"
+        self.assertEqual(results.summary(ended).splitlines(),
+                         ["FAILED runner-bad", "    not ok 3 c", f"    see {log}",
+                          "7 passed, 1 failed"])
+        self.assertEqual(log.read_text(), "not ok 3 c\nand why\n")
+        log.unlink()
+
+
+class Emulator(unittest.TestCase):
+    def test_old_one_is_refused(self):
+        with mock.patch.object(qemu, "version", return_value=(7, 2)), \
+                mock.patch.object(debian.Archive, "cached", side_effect=host.Failure("none")), \
+                self.assertRaisesRegex(host.Failure, "please install QEMU 8.1"):
+            qemu.command.__wrapped__("x86_64", emulated=True)
 
 
 class Guest(unittest.TestCase):

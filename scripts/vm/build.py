@@ -12,6 +12,10 @@ SOURCES = ["Kbuild", "Makefile", "kmod", "uapi", "tools", "samples", "kunit", "s
 NAMES = ("Kbuild", "Makefile", "config", "settings")
 SUFFIXES = (".c", ".cc", ".h", ".map", ".mk", ".sh")
 GENERATED = (".mod.c", "probed.h", "ktap_helpers.sh")
+# BTF and full debug information would double the time of a build. Line numbers remain.
+NO_BTF = "CONFIG_DEBUG_INFO_BTF_MODULES="
+LEAN = (NO_BTF, "KCFLAGS=-g1")
+STRICT = (NO_BTF, "KCFLAGS=-g1 -Werror")
 
 
 def _is_source(path: Path) -> bool:
@@ -53,7 +57,7 @@ def borrowed(kernel: Kernel, more: Sequence[str] = ()) -> dict[str, Path]:
 def modules(kernel: Kernel, extra: Sequence[str] = ()) -> dict[str, Path]:
     """Build kws, the modules in the extra directories and the samples, as files for a guest."""
     tree = mirror(kernel.name)
-    common = [f"KDIR={kernel.headers}", "KCFLAGS=-Werror", *flags(kernel)]
+    common = [f"KDIR={kernel.headers}", *STRICT, *flags(kernel)]
     make(f"building kws for Linux {kernel.release}", tree,
          [*common, "KWS_EXTRA=" + " ".join(f"{name}/" for name in extra)])
     make("building the samples out of tree", tree / "samples", common)

@@ -91,11 +91,10 @@ class Archive:
             shutil.rmtree(root, ignore_errors=True)
         debs = root / "debs"
         debs.mkdir(parents=True)
-        host.step(f"downloading {' '.join(packages)}", self._apt("apt-get", "download", *packages),
-                  root / "download.log", cwd=debs)
+        host.step(f"fetching {packages[0]}{' and more' * (len(packages) > 1)} into {root}",
+                  self._apt("apt-get", "download", *packages), root / "download.log", cwd=debs)
         for deb in sorted(debs.glob("*.deb")):
-            host.step(f"unpacking {deb.name.split('_')[0]} into {root}",
-                      ["dpkg-deb", "-x", deb, root], root / "unpack.log")
+            host.output(["dpkg-deb", "-x", deb, root])
         shutil.rmtree(debs)
 
     def cached(self, name: str, packages: Sequence[str], whole: bool = False) -> Path:

@@ -38,6 +38,13 @@ class Outcome:
     # Empty only if the success token arrived and the kernel log is clean.
     problems: list[str]
 
+    def check(self) -> str:
+        """The output of a guest that has to end well."""
+        if self.problems:
+            raise host.Failure("\n".join(["the guest has failed", *self.output.splitlines()[-15:],
+                                          *self.problems]))
+        return self.output
+
 
 def describe(kernel: Kernel, cpus: int, counted: bool = False) -> str:
     if kernel.arch == "um":
@@ -158,9 +165,8 @@ def run(kernel: Kernel, name: str, script: str, files: Mapping[str, Path], secon
     machine to QEMU. With warns, a warning does not panic, and must have been declared.
     A counted guest's clock counts instructions.
     """
-    logs = host.CHECKOUT / "build" / "logs"
-    logs.mkdir(parents=True, exist_ok=True)
-    console, output = logs / f"{name}.console", logs / f"{name}.out"
+    host.LOGS.mkdir(parents=True, exist_ok=True)
+    console, output = host.LOGS / f"{name}.console", host.LOGS / f"{name}.out"
     token = "kws-success-" + secrets.token_hex(8)
     options = ["loglevel=5", "console_msg_format=syslog", "panic=-1", "oops=panic",
                "printk.devkmsg=on", f"panic_on_warn={int(not warns)}", *options]

@@ -16,6 +16,7 @@ from typing import Callable, Iterator, Mapping, Optional, Sequence, Union
 Arg = Union[str, Path]
 
 CHECKOUT = Path(__file__).resolve().parents[2]
+LOGS = CHECKOUT / "build/logs"
 JOBS = f"-j{len(os.sched_getaffinity(0))}"
 
 # A command, or the path of a header, and the Debian package that has it.
@@ -121,7 +122,7 @@ def step(title: str, command: Sequence[Arg], log: Path, cwd: Optional[Path] = No
             except subprocess.TimeoutExpired:
                 say(f"  {time.monotonic() - start:4.0f} s  {tail(log, 1).strip()[:70]}")
     if child.returncode:
-        raise Failure(f"{title} failed; the end of {log}:\n{tail(log, 40)}")
+        raise Failure(f"{title} failed:\n{tail(log, 40)}\nThe whole log is {log}")
 
 
 def tail(file: Path, lines: int) -> str:
@@ -138,11 +139,13 @@ def need(tools: Mapping[str, str]) -> None:
     if not all(map(which, ["apt-get", *sudo])):
         raise Failure(f"please install these tools: {', '.join(missing)} "
                       f"(Debian's packages: {' '.join(packages)})")
-    say(f"installing with {' '.join(sudo + ['apt-get'])}: {' '.join(packages)}")
-    apt = [*sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-q"]
+    apt = [*sudo, "env", "DEBIAN_FRONTEND=noninteractive", "sh", "-c"]
+    # One unreachable repository fails the update; only the install decides.
+    install = "apt-get -q update; apt-get -qy --no-install-recommends install " + " ".join(packages)
+    title = f"installing with {' '.join(sudo + ['apt-get'])}: {' '.join(packages)}"
+    # Its prompt for a password must not mix with the signs of life.
+    if sudo and subprocess.run(["sudo", "-p", "kws: to install packages, %p's password: ",
+                                "true"]).returncode:
+        raise Failure(f"sudo has refused; please install {' '.join(packages)}")
     with locked("apt-get"):
-        # One unreachable repository fails the update; only the install decides.
-        subprocess.run([*apt, "update"], stdout=sys.stderr)
-        if subprocess.run([*apt, "install", "-y", "--no-install-recommends", *packages],
-                          stdout=sys.stderr).returncode:
-            raise Failure(f"could not install {' '.join(packages)}")
+        step(title, [*apt, install], LOGS / f"apt-{packages[0]}.log")

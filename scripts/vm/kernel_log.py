@@ -39,6 +39,11 @@ def _reports(lines: list[str]) -> Iterator[str]:
         yield report
 
 
+def last_test(console: str) -> str:
+    """The name of the last test to have logged its start, if any has."""
+    return "".join(re.findall(r"kws-test: note: (\w+)", console)[-1:])
+
+
 def problems(console: str) -> list[str]:
     boot, started, rest = CUT_SHORT.sub("", console).partition(START)
     found = [line for line in boot.splitlines() if ALARMING.search(line)]
