@@ -27,6 +27,8 @@ struct bench_sample {
 extern struct bench_sample bench_sample;
 extern struct kws_pool *bench_pool;
 extern struct workqueue_struct *bench_bound, *bench_unbound;
+/* The loads that all CPUs can share are so many times their size for 2 CPUs. */
+extern unsigned int bench_scale;
 /* Each ends with an empty entry. */
 extern const struct bench_load bench_item_loads[], bench_loop_loads[], bench_fork_loads[],
 			       bench_stream_loads[], bench_sharing_loads[];
@@ -36,6 +38,8 @@ void bench_stop(void);
 void bench_calibrate(void);
 void bench_compute(unsigned long ns);
 
+int bench_engines_init(void);
+void bench_engines_exit(void);
 struct kthread_worker *bench_thread(int cpu);
 void bench_on_each_cpu(void (*fn)(unsigned int index, unsigned int count));
 

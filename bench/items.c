@@ -107,6 +107,11 @@ static void prepare(enum engine which, unsigned int count, int cost)
 	}
 }
 
+static unsigned int scaled(long count)
+{
+	return min_t(long, count * bench_scale, MAX_ITEMS);
+}
+
 static void flush(void)
 {
 	if (engine == KWS)
@@ -160,7 +165,7 @@ static long one_producer(unsigned int which, long count)
 
 static long sized(unsigned int which, long cost)
 {
-	return produce(which, 100 * NSEC_PER_MSEC / (cost + 3000), cost);
+	return produce(which, scaled(100 * NSEC_PER_MSEC / (cost + 3000)), cost);
 }
 
 static long sleepers(unsigned int which, long count)
@@ -170,7 +175,7 @@ static long sleepers(unsigned int which, long count)
 
 static long all_produce(unsigned int which, long count)
 {
-	prepare(which, count, 0);
+	prepare(which, scaled(count), 0);
 	bench_start();
 	bench_on_each_cpu(submit_part);
 	return finish();
@@ -178,7 +183,7 @@ static long all_produce(unsigned int which, long count)
 
 static long tree(unsigned int which, long fan_out)
 {
-	prepare(which, NR_ITEMS, 0);
+	prepare(which, scaled(NR_ITEMS), 0);
 	children = fan_out;
 	bench_start();
 	submit(items);
@@ -221,6 +226,19 @@ static int by_time(const void *a, const void *b)
 	return (*(u64 *)a > *(u64 *)b) - (*(u64 *)a < *(u64 *)b);
 }
 
+static void submit_and_wait(struct item *item)
+{
+	submit(item);
+	if (engine == KWS)
+		kws_flush(&item->kws);
+	else if (engine == KTHREAD)
+		kthread_flush_work(&item->kthread);
+	else if (engine == DROP_IN)
+		kws_wq_flush_work(&item->work);
+	else
+		flush_work(&item->work);
+}
+
 static long round_trips(unsigned int which, long count)
 {
 	static u64 times[NR_ROUND_TRIPS];
@@ -230,15 +248,7 @@ static long round_trips(unsigned int which, long count)
 	bench_start();
 	last = ktime_get_ns();
 	for (int i = 0; i < count; i++) {
-		submit(&items[i]);
-		if (engine == KWS)
-			kws_flush(&items[i].kws);
-		else if (engine == KTHREAD)
-			kthread_flush_work(&items[i].kthread);
-		else if (engine == DROP_IN)
-			kws_wq_flush_work(&items[i].work);
-		else
-			flush_work(&items[i].work);
+		submit_and_wait(&items[i]);
 		times[i] = ktime_get_ns() - last;
 		last += times[i];
 	}
@@ -246,6 +256,31 @@ static long round_trips(unsigned int which, long count)
 	sort(times, NR_ROUND_TRIPS, sizeof(*times), by_time, NULL);
 	bench_sample.extra = times[NR_ROUND_TRIPS * 99 / 100];
 	return count;
+}
+
+static void one_by_one(unsigned int index, unsigned int count)
+{
+	for (unsigned int i = index; i < nr_items; i += count)
+		submit_and_wait(&items[i]);
+}
+
+/* Unlike round_trips(), this reads no clock between the items. */
+static long lone(unsigned int which, long count)
+{
+	prepare(which, count, 0);
+	bench_start();
+	migrate_disable();
+	one_by_one(0, 1);
+	migrate_enable();
+	return finish();
+}
+
+static long lone_on_each_cpu(unsigned int which, long count)
+{
+	prepare(which, count * num_online_cpus(), 0);
+	bench_start();
+	bench_on_each_cpu(one_by_one);
+	return finish();
 }
 
 /* So many items at once, and then a millisecond of rest. */
@@ -277,8 +312,8 @@ static void compute_part(unsigned int index, unsigned int count)
 /* Each doubling from 1 us to 1 ms is as likely as the next. */
 static long skewed(unsigned int which, long count)
 {
-	prepare(which, count, 0);
-	for (int i = 0; i < count; i++)
+	prepare(which, scaled(count), 0);
+	for (int i = 0; i < nr_items; i++)
 		items[i].cost = NSEC_PER_MSEC >> hash_32(i, 16) % 11;
 	bench_start();
 	if (which == BASELINE)
@@ -317,6 +352,16 @@ static long drop_in_all(unsigned int which, long count)
 static long drop_in_trips(unsigned int which, long count)
 {
 	return through_drop_in(round_trips, which, count, "wait");
+}
+
+static long drop_in_lone(unsigned int which, long count)
+{
+	return through_drop_in(lone, which, count, "lone");
+}
+
+static long drop_in_lone_on_each_cpu(unsigned int which, long count)
+{
+	return through_drop_in(lone_on_each_cpu, which, count, "each");
 }
 
 /* Thread stacks are not slab memory. */
@@ -379,6 +424,13 @@ const struct bench_load bench_item_loads[] = {
 	{ "size: 10 us", { WORKQUEUES }, sized, 10000 },
 	{ "size: 30 us", { WORKQUEUES }, sized, 30000 },
 	{ "size: 100 us", { WORKQUEUES }, sized, 100000 },
+	/* For a guest whose clock counts instructions, and which is slow. */
+	{ "count: a lone item", { WORKQUEUES }, lone, 500 },
+	{ "count: a lone item", { "drop-in" }, drop_in_lone, 500 },
+	{ "count: a lone item on every CPU", { WORKQUEUES }, lone_on_each_cpu, 100 },
+	{ "count: a lone item on every CPU", { "drop-in" }, drop_in_lone_on_each_cpu, 100 },
+	{ "count: a backlog", { WORKQUEUES }, one_producer, 10000 },
+	{ "count: a backlog", { "drop-in" }, drop_in_one, 10000 },
 	{}
 };
 

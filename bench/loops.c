@@ -31,7 +31,7 @@ static noinline int cheap_body(u64 begin, u64 end, void *arg)
 static noinline int skewed_body(u64 begin, u64 end, void *arg)
 {
 	for (; begin < end; begin++)
-		if (begin / (SKEWED_INDICES / 100) == 30)
+		if (begin / (SKEWED_INDICES / 100) % 100 == 30)
 			bench_compute(100 * NSEC_PER_USEC);
 	return 0;
 }
@@ -45,7 +45,7 @@ static long loop(unsigned int engine, long size)
 {
 	int err = 0;
 
-	indices = size;
+	indices = size * bench_scale;
 	body = size == CHEAP_INDICES ? cheap_body : skewed_body;
 	bench_start();
 	if (engine == KWS)

@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 
-from bench.report import run, theory
+from bench.report import publish, run, theory
 from scripts.checks import census, coverage, lint, manual, mutate, package, suite
 from scripts.user import demo, trial
 from scripts.vm import guest, host
@@ -15,7 +15,23 @@ COMMANDS = {"demo": demo.main, "test": suite.main, "bench": run.main, "lint": li
             "mutate": mutate.main, "theory": theory.main, "test-all": suite.main_all,
             "torture": suite.main_torture, "fuzz": coverage.main_fuzz,
             "coverage": coverage.main, "deb": package.main, "reference": manual.main,
-            "try": trial.main, "run": trial.main_run, "census": census.main}
+            "try": trial.main, "run": trial.main_run, "census": census.main,
+            "test-debug": suite.main_debug, "performance": publish.main}
+SET_UP = """
+It installs missing tools with apt, and keeps kernels in {cache}.
+Nothing is loaded into this machine's kernel. Logs go to {logs}.
+"""
+# What a command says before it starts. The times are for two cores.
+OPENINGS = {
+    "demo": """make demo builds kws and boots Linux in QEMU. There it races dm-crypt against itself on
+kws, hashes a directory, and races workqueue. That takes about 2 minutes the first time.""",
+    "test": """make test runs KUnit, the kselftests and converted dm-crypt in QEMU guests, and the
+litmus tests here. That takes up to 10 minutes the first time, and 5 minutes afterwards.""",
+    "test-debug": """make test-debug builds a kernel with KASAN and lockdep, and runs the tests on it in
+QEMU. That takes up to 25 minutes the first time, and 10 minutes afterwards.""",
+    "bench": """make bench times kws beside the kernel in guests, and needs the machine to itself. All
+parts take about 40 minutes, and the first run builds for 10 more. ONLY= picks among them.""",
+}
 
 
 def _stop(number: int, _frame: object) -> None:
@@ -31,7 +47,11 @@ def main() -> int:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, _stop)
     try:
-        if command != "deb" and not (command == "bench" and os.environ.get("SAMPLES")):
+        if command not in ("deb", "performance") and not (command == "bench"
+                                                          and os.environ.get("SAMPLES")):
+            if command in OPENINGS:
+                print(OPENINGS[command] + SET_UP.format(cache=host.cache(), logs=host.LOGS),
+                      file=sys.stderr, flush=True)
             host.need(host.BUILD_TOOLS | host.GUEST_TOOLS)
         COMMANDS[command]()
     except host.Failure as failure:

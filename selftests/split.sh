@@ -95,7 +95,7 @@ verity_refuses_a_corrupt_block_anywhere_in_a_large_read() {
 
 verity_corrects_blocks_at_both_ends_of_a_large_read() {
 	use split dm-verity
-	FEC='--fec-device=/dev/ram1 --fec-offset=1048576 --fec-roots=8'
+	OPTIONS='--fec-device=/dev/ram1 --fec-offset=1048576 --fec-roots=8'
 	verity_format
 	verity_open
 	dd if=/dev/ram0 of="$tmp/plain" bs=1M skip=1 count=1

@@ -81,17 +81,17 @@ dm_close() {
 }
 
 # verity_open: makes /dev/mapper/verity from 8 MiB of /dev/ram0, with the hashes on /dev/ram1.
-# Here and in verity_format, FEC may have the options for error correction.
+# Here and in verity_format, OPTIONS may have more for veritysetup.
 # shellcheck disable=SC2086
 verity_open() {
-	veritysetup open /dev/ram0 verity /dev/ram1 --root-hash-file="$tmp/root-hash" ${FEC:-}
+	veritysetup open /dev/ram0 verity /dev/ram1 --root-hash-file="$tmp/root-hash" ${OPTIONS:-}
 }
 
 # shellcheck disable=SC2086
 verity_format() {
 	dd if=/dev/urandom of=/dev/ram0 bs=1M count=8 iflag=fullblock oflag=direct 2>/dev/null
 	veritysetup format /dev/ram0 /dev/ram1 --data-blocks=2048 \
-		--root-hash-file="$tmp/root-hash" ${FEC:-}
+		--root-hash-file="$tmp/root-hash" ${OPTIONS:-}
 }
 
 cryptsetup_verity_test() {

@@ -14,8 +14,9 @@ def _quote(text: object) -> str:
 
 def _draw(file: Path, height: int, commands: list[str]) -> None:
     setup = [f"set terminal svg size 560,{height} font 'sans,13' noenhanced background 'white'",
-             f"set output {_quote(file)}", "set border 3", "set tics nomirror"]
-    subprocess.run(["gnuplot"], input="\n".join(setup + commands) + "\n", text=True, check=True)
+             f"set output {_quote(file)}", "set encoding utf8", "set border 3", "set tics nomirror"]
+    subprocess.run(["gnuplot"], input="\n".join(setup + commands) + "\n", encoding="utf-8",
+                   check=True)
 
 
 def bars(file: Path, unit: str, values: Mapping[str, float]) -> None:
@@ -25,6 +26,12 @@ def bars(file: Path, unit: str, values: Mapping[str, float]) -> None:
         f"set xrange [0:{1.15 * max(values.values())}]", f"set yrange [{len(rows) - 0.5}:-0.5]",
         "plot $data using ($2/2):0:($2/2):(0.3):ytic(1) with boxxyerror fill solid lc '#0072b2', "
         "'' using 2:0:(stringcolumn(2)) with labels left offset 0.5,0"])
+
+
+def shows(file: Path, values: Mapping[str, float]) -> bool:
+    """Whether bars() has drawn those values there."""
+    drawn = file.read_text()
+    return all(f">{value:.3g}<" in drawn for value in values.values())
 
 
 def lines(file: Path, unit: str, series: Mapping[str, Mapping[int, float]],

@@ -11,7 +11,7 @@ from scripts.vm import host
 FIELDS = ("wall_ns", "cpu_ns", "wakes", "ipis", "steal_attempts", "shared_writes", "extra")
 # What the last field means, for the loads that have it. It alone is not divided by the items.
 EXTRAS = {"empty: submit and wait": "p99_ns", "crypt: ": "p99_ns", "module: ": "p99_ns",
-          "drop-in: submit and wait": "p99_ns",
+          "drop-in: submit and wait": "p99_ns", "neighbour: ": "worst_ns",
           "making an idle pool": "bytes_per_cpu", "sharing: ": "threads"}
 
 # By load, engine and figure.

@@ -26,10 +26,8 @@ def _measure(part: str, cpus: int, machine: Sequence[str] = ()) -> Medians:
     script = (f"insmod kws.ko\ninsmod kws_workloads.ko\ninsmod kws_theory.ko part={part}\n"
               "dmesg | grep 'kws_theory|'\n")
     outcome = guest.run(kernel, f"theory-{part}-{cpus}", script, files, 900, cpus, machine=machine)
-    if outcome.problems:
-        raise host.Failure("\n".join(outcome.problems))
     samples: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for line in outcome.output.splitlines():
+    for line in outcome.check().splitlines():
         _, claim, series, value = line.split("|")
         samples[claim][series].append(int(value))
     return {claim: {name: statistics.median(values) for name, values in series.items()}

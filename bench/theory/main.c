@@ -9,32 +9,6 @@ static char *part = "";
 module_param(part, charp, 0);
 MODULE_PARM_DESC(part, "times (on 2 CPUs), counts, or numa");
 
-void report(const char *claim, const char *series, u64 value)
-{
-	pr_info("kws_theory|%s|%s|%llu\n", claim, series, value);
-}
-
-struct kws_pool *theory_pool(unsigned int cpus, unsigned int flags)
-{
-	static struct cpumask mask;
-
-	cpumask_clear(&mask);
-	while (cpus--)
-		cpumask_set_cpu(cpus, &mask);
-	return kws_pool_create("theory", &(struct kws_pool_attrs){ &mask, flags, 1 });
-}
-
-void compute(unsigned int units)
-{
-	unsigned long x = units;
-
-	for (units *= 256; units; units--) {
-		x = x * 33 + units;
-		OPTIMIZER_HIDE_VAR(x);
-	}
-	barrier_data(&x);
-}
-
 static int measure_counts(void)
 {
 	struct kws_pool *pool = theory_pool(num_online_cpus(), KWS_POOL_STEAL_RANDOM);

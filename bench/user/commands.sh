@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# commands.sh ROUNDS: kwsctl beside the programs that it replaces, on files in memory, on 2 CPUs.
+# commands.sh ROUNDS: kwsctl beside the programs that it replaces, on files in memory.
 set -e
 cd /tmp
 
@@ -19,10 +19,13 @@ sample() {
 		'{ printf "%s\t%d0000000\t%d0000000\n", head, $3 - $1, $4 - $2 }'
 }
 
-second_cpu() {
-	echo "$1" >/sys/devices/system/cpu/cpu1/online
+other_cpus() {
+	for cpu in $(seq $((cpus - 1))); do
+		echo "$1" >"/sys/devices/system/cpu/cpu$cpu/online"
+	done
 }
 
+cpus=$(nproc)
 mkdir small medium
 head -c 1048576 /dev/urandom >piece
 for i in $(seq 64); do cp piece "medium/$i"; done
@@ -34,11 +37,11 @@ for _ in $(seq "$1"); do
 	load="verity: a MiB of 64"
 	sample "$load" kws 64 "kwsctl verity large"
 	sample "$load" "fsverity digest" 64 "/ref/fsverity digest large"
-	sample "$load" "two of those at once" 128 \
-		"taskset 1 /ref/fsverity digest large & taskset 2 /ref/fsverity digest large; wait"
-	second_cpu 0
+	sample "$load" "one of those on each CPU" $((64 * cpus)) \
+		"seq 0 $((cpus - 1)) | xargs -P$cpus -I@ taskset -c @ /ref/fsverity digest large"
+	other_cpus 0
 	sample "$load" "kws on one CPU" 64 "kwsctl verity large"
-	second_cpu 1
+	other_cpus 1
 
 	for files in "medium 64 1 MiB" "small 4000 4 KiB"; do
 		# shellcheck disable=SC2086
@@ -46,7 +49,7 @@ for _ in $(seq "$1"); do
 		load="sum: $2 files of $3 $4"
 		sample "$load" kws "$2" "kwsctl sum $1/*"
 		sample "$load" sha256sum "$2" "/ref/sha256sum $1/*"
-		sample "$load" "xargs -P2 sha256sum" "$2" \
-			"echo $1/* | xargs -P2 -n$(($2 / 2)) /ref/sha256sum"
+		sample "$load" "xargs -P sha256sum" "$2" \
+			"echo $1/* | xargs -P$cpus -n$((($2 + cpus - 1) / cpus)) /ref/sha256sum"
 	done
 done

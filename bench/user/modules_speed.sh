@@ -8,192 +8,192 @@ set -e
 . ./lib.sh
 # shellcheck source=selftests/wq_lib.sh
 . ./wq_lib.sh
+# shellcheck source=selftests/dm.sh
+. ./dm.sh
+# shellcheck source=bench/user/loads.sh
+. ./loads.sh
 
 tmp=/tmp
+MAPPER=/dev/mapper
+SMALL='read:4KiB:1 read:4KiB:32 write:4KiB:1 write:4KiB:32'
+KEY=$(random_key 128)
+
 mkdir -p /mnt /run /var/run
 insmod kws_wq.ko log_queues=1
 
-# Hundredths of a second: since the boot, and for which CPUs were idle.
-cat >/tmp/clock <<'END'
-awk 'NR == 1 { now = $1 * 100 } NR == 2 { print now, $5 + $6 }' /proc/uptime /proc/stat >>/tmp/clocks
-END
-
-# For each pair of clock readings, how many CPUs were busy.
-busy_cpus() {
-	awk -v cpus="$(nproc)" 'NR % 2 { now = $1; idle = $2; next }
-		{ print cpus - ($2 - idle) / ($1 - now) }' /tmp/clocks
-	rm /tmp/clocks
+# once COMMAND...: for what outlasts a module's build.
+once() {
+	[ "$round,$build" != 1,converted ] || "$@"
 }
 
-# fio_loads OPTIONS LOAD...: a load is DIRECTION:SIZE:DEPTH[:MILLISECONDS].
-fio_loads() {
-	{
-		printf '[global]\nthread\nstonewall\ntime_based\nioengine=libaio\n'
-		printf 'percentile_list=99\nlat_percentiles=1\nclocksource=clock_gettime\n'
-		printf 'exec_prerun=sh /tmp/clock\nexec_postrun=sh /tmp/clock\n'
-		echo "$1" | tr ' ' '\n'
-		shift
-		printf '%s\n' "$@" | awk -F: '{ printf "[%s %s, depth %s]\nrw=rand%s\nbs=%s\niodepth=%s\n" \
-			"runtime=%dms\n", $1, $2, $3, $1, $2, $3, $4 ? $4 : 500 }'
-	} >/tmp/jobs
-	(cd /tmp && /ref/fio --output-format=json --output=results --eta=never jobs >/dev/null)
-	busy_cpus >/tmp/busy
-	sed -n '/^{/,$p' /tmp/results | /ref/jq -r --slurpfile busy /tmp/busy --arg name "$module" \
-		--arg build "$build" '.jobs | to_entries[] | .key as $i | .value | .jobname as $load |
-		(if .read.total_ios > 0 then .read else .write end) | (.runtime * 1000000) as $ns |
-		["", "module: \($name), \($load)", $build, .total_ios, $ns, ($busy[$i] * $ns | floor),
-		 0, 0, 0, 0, .lat_ns.percentile["99.000000"]] | @tsv'
+# crypt NAME DISK [FEATURES]
+crypt() {
+	dm_create "$1" "0 32768 crypt aes-xts-plain64 $KEY 0 $2 0 ${3:-}"
 }
 
-RAW='direct=1 invalidate=0'
+# crypt_rows ENGINE [FEATURES]: the rows in which stock dm-crypt also runs with its knobs turned.
+# shellcheck disable=SC2086
+crypt_rows() {
+	local name="${1%% *}"
 
-# beside_busy_cpus OPTIONS LOAD...: as fio_loads, while each CPU has a task that computes.
-beside_busy_cpus() (
-	module="$module beside busy CPUs"
-	spinners=
-	for _ in $(seq "$(nproc)"); do
-		while :; do :; done &
-		spinners="$spinners $!"
-	done
-	fio_loads "$@"
-	# shellcheck disable=SC2086
-	kill $spinners
-)
+	crypt "$name" /dev/ram0 "${2:-}"
+	crypt "$name-irq" /dev/nullb0 "${2:-}"
+	plan 'module: dm-crypt' "$1" "$MAPPER/$name" $SMALL
+	plan 'module: dm-crypt with interrupts' "$1" "$MAPPER/$name-irq" read:4KiB:1 read:4KiB:32
+}
+
+# This disk ends each request from a timer interrupt, after 100 us.
+prepare_dm_crypt() {
+	rmmod null_blk
+	insmod "$(find /modules -name '*-null_blk.ko')" irqmode=2 completion_nsec=100000
+	dd if=/dev/zero of=/dev/ram0 bs=1M count=16 oflag=direct 2>/dev/null
+}
 
 measure_dm_crypt() {
-	crypt_open 32768
-	dd if=/dev/zero of=/dev/ram0 bs=1M count=16 oflag=direct 2>/dev/null
-	# shellcheck disable=SC2086
-	fio_loads "$RAW filename=/dev/mapper/crypt" \
-		${LOADS:-read:4k:1 read:4k:32 write:4k:1 write:4k:32 read:1M:1 write:1M:1}
-	dm_close crypt
-	[ -n "${LOADS:-}" ] || measure_dm_crypt_further
+	local disk="$MAPPER/$build"
+
+	once prepare_dm_crypt
+	if [ "$build" = stock ]; then
+		# First, while these are the only queues of their name.
+		crypt_rows 'strict affinity'
+		for queue in /sys/devices/virtual/workqueue/kcryptd-*; do
+			echo cpu >"$queue/affinity_scope"
+			echo 1 >"$queue/affinity_strict"
+		done
+		crypt_rows 'no queues' '2 no_read_workqueue no_write_workqueue'
+	fi
+	crypt_rows "$build"
+	plan 'module: dm-crypt' "$build" "$disk" read:1MiB:1 write:1MiB:1 polled-read:4KiB:1
+	dm_create null '0 32768 crypt cipher_null-ecb - 0 /dev/ram0 0'
+	plan 'module: dm-crypt without a cipher' "$build" $MAPPER/null \
+		read:4KiB:1 read:4KiB:32 write:4KiB:32
+	run_plan
+
+	plan 'module: dm-crypt beside busy CPUs' "$build" "$disk" read:4KiB:1 write:4KiB:1
+	plan 'module: dm-crypt with interrupts beside busy CPUs' "$build" "$disk-irq" read:4KiB:1
+	run_plan_on_busy_cpus
+	neighbour 'dm-crypt writing' "$build" "$disk" write:128KiB:32
+	dmsetup --noudevsync remove_all
 }
 
-measure_dm_crypt_further() {
-	local module=dm-crypt build="$build" disk
-
-	disk="$RAW filename=/dev/mapper/crypt"
-	crypt_open 32768
-	beside_busy_cpus "$disk" read:4k:1 write:4k:1
-	module='dm-crypt polled'
-	fio_loads "$disk userspace_reap iodepth_batch_complete_min=0" read:4k:1
-	dm_close crypt
-
-	# This disk ends each request from a timer interrupt, after 100 us.
-	module='dm-crypt with interrupts'
-	crypt_open 32768 '' /dev/nullb0
-	fio_loads "$disk" read:4k:1 read:4k:32
-	beside_busy_cpus "$disk" read:4k:1
-	dm_close crypt
-
-	# The limit for any scheduler at depth 1.
-	[ "$build" = stock ] || return 0
-	module=dm-crypt build='without queues'
-	crypt_open 32768 '2 no_read_workqueue no_write_workqueue'
-	fio_loads "$disk" read:4k:1 write:4k:1
+# For make demo.
+measure_brief_dm_crypt() {
+	once dd if=/dev/zero of=/dev/ram0 bs=1M count=16 oflag=direct status=none
+	crypt crypt /dev/ram0
+	# shellcheck disable=SC2086
+	plan 'module: dm-crypt' "$build" $MAPPER/crypt $SMALL
+	run_plan
 	dm_close crypt
 }
 
 measure_dm_verity() {
-	verity_format >/dev/null
+	once verity_format >/dev/null
 	verity_open
-	fio_loads "$RAW filename=/dev/mapper/verity" read:4k:1 read:4k:32 read:1M:1
+	plan 'module: dm-verity' "$build" $MAPPER/verity read:4KiB:1 read:4KiB:32 read:1MiB:1
+	run_plan
+	dm_close verity
+	[ "$build" = stock ] || return 0
+	OPTIONS=--use-tasklets verity_open
+	plan 'module: dm-verity' 'in softirq' $MAPPER/verity read:4KiB:1 read:4KiB:32
+	run_plan
 	dm_close verity
 }
 
+# In less time, a deep queue of large requests would only fill and drain once.
 measure_split_dm_verity() {
-	verity_format >/dev/null
+	once verity_format >/dev/null
 	verity_open
-	# In half a second, a deep queue of large reads would only fill and drain once.
-	fio_loads "$RAW filename=/dev/mapper/verity" read:4k:1 read:4k:32 read:1M:1 read:1M:32:2000
+	plan 'module: dm-verity' "$build" $MAPPER/verity read:4KiB:1 read:4KiB:32 read:1MiB:1 \
+		read:1MiB:32:2000
+	run_plan
 	dm_close verity
 }
 
 measure_split_zram() {
 	zram_open 16M
 	seq 3000000 | dd of=/dev/zram0 bs=1M count=16 iflag=fullblock oflag=direct 2>/dev/null
-	fio_loads "$RAW filename=/dev/zram0 buffer_compress_percentage=50" read:4k:1 read:4k:32 \
-		read:1M:1 read:1M:32 write:4k:1 write:4k:32 write:1M:1 write:1M:32
+	for direction in read write; do
+		plan 'module: zram' "$build" /dev/zram0 $direction:4KiB:1 $direction:4KiB:32 \
+			$direction:1MiB:1 $direction:1MiB:32:1000
+	done
+	run_plan
 }
 
 measure_loop() {
-	dd if=/dev/zero of=/tmp/disk bs=1M count=16 2>/dev/null
+	once dd if=/dev/zero of=/tmp/disk bs=1M count=16 status=none
 	losetup /dev/loop0 /tmp/disk
-	fio_loads "$RAW filename=/dev/loop0" read:4k:1 read:4k:32 write:4k:1 write:4k:32
+	# shellcheck disable=SC2086
+	plan 'module: loop' "$build" /dev/loop0 $SMALL
+	run_plan
 	losetup -d /dev/loop0
 }
 
 measure_btrfs() {
-	/ref/mkfs.btrfs -qf /dev/ram2 >/dev/null
+	mkfs.btrfs -qf /dev/ram2 >/dev/null
 	mount -t btrfs -o compress=zstd:1 /dev/ram2 /mnt
-	dd if=/dev/urandom of=/mnt/direct bs=1M count=8 iflag=fullblock oflag=direct 2>/dev/null
-	fio_loads "$RAW filename=/mnt/direct" read:4k:1 read:4k:32 write:4k:32
-	fio_loads 'filename=/mnt/cached size=8M fallocate=none sync=1 buffer_compress_percentage=60' \
-		write:1M:1
+	dd if=/dev/zero of=/mnt/direct bs=1M count=8 oflag=direct status=none
+	truncate -s 8M /mnt/cached
+	plan 'module: btrfs' "$build" /mnt/direct read:4KiB:1 read:4KiB:32 write:4KiB:32
+	plan 'module: btrfs' "$build" /mnt/cached cached-write:1MiB:1:500
+	run_plan
+	neighbour 'btrfs compressing' "$build" /mnt/cached cached-write:1MiB:2
 	umount /mnt
 }
 
-# A sample's items are KiB for the stream, and round trips for the pings.
-measure_wireguard() {
+# wireguard_side NUMBER [NAMESPACE]: its packets travel over the first namespace's loopback.
+wireguard_side() {
+	local other=$((3 - $1))
+
+	/ref/ip link add "wg$1" type wireguard
+	wg set "wg$1" private-key "/tmp/key$1" listen-port "$1" peer "$(wg pubkey </tmp/key$other)" \
+		allowed-ips 10.0.0.$other/32 endpoint 127.0.0.1:$other
+	[ $# -eq 1 ] || /ref/ip link set "wg$1" netns "$2"
+	printf '%s\n' "address add 10.0.0.$1/24 dev wg$1" "link set wg$1 up" |
+		/ref/ip ${2:+-n "$2"} -batch -
+}
+
+prepare_wireguard() {
 	/ref/ip link set lo up
-	for side in 1 2; do
-		/ref/ip netns add side$side
-		/ref/ip link add wg$side type wireguard
-		/ref/ip link set wg$side netns side$side
-		/ref/wg genkey >/tmp/key$side 2>/dev/null
-	done
-	for side in 1 2; do
-		other=$((3 - side))
-		/ref/ip netns exec side$side /ref/wg set wg$side private-key /tmp/key$side \
-			listen-port $side peer "$(/ref/wg pubkey </tmp/key$other)" \
-			allowed-ips 10.0.0.$other/32 endpoint 127.0.0.1:$other
-		/ref/ip -n side$side address add 10.0.0.$side/24 dev wg$side
-		/ref/ip -n side$side link set wg$side up
-	done
-	/ref/ip netns exec side2 /ref/iperf3 --server --one-off >/dev/null &
-	server=$!
-	/ref/ip netns exec side1 /ref/ping -qc 3 -i 0.5 10.0.0.2 >/dev/null
+	/ref/ip netns add far
+	(umask 77 && wg genkey >/tmp/key1 && wg genkey >/tmp/key2)
+}
 
-	sh /tmp/clock
-	/ref/ip netns exec side1 /ref/iperf3 --client 10.0.0.2 --time 2 --json >/tmp/results
-	sh /tmp/clock
-	wait $server
-	/ref/jq -r --argjson busy "$(busy_cpus)" --arg build "$build" '.end.sum_received |
-		(.seconds * 1e9) as $ns | ["", "module: wireguard, a KiB of TCP", $build,
-		(.bytes / 1024 | floor), ($ns | floor), ($busy * $ns | floor), 0, 0, 0, 0, 0] | @tsv' \
-		/tmp/results
+measure_wireguard() {
+	once prepare_wireguard
+	wireguard_side 1
+	wireguard_side 2 far
+	{
+		in_kernel 'module: WireGuard, 64 KiB of a TCP stream' "$build" \
+			"send 3@10.0.0.2 65536 1 $JOBS 750 0"
+		in_kernel 'module: WireGuard, a round trip' "$build" 'echo 3@10.0.0.2 64 1 1 250 0'
+	} 3</var/run/netns/far
+	/ref/ip link del wg1
+	/ref/ip -n far link del wg2
+}
 
-	sh /tmp/clock
-	/ref/ip netns exec side1 /ref/ping -A -c 1000 10.0.0.2 >/tmp/results
-	sh /tmp/clock
-	sed -n 's/.* time=\([0-9.]*\) ms/\1/p' /tmp/results | sort -n |
-		awk -v busy="$(busy_cpus)" -v build="$build" '{ ns += $1 * 1e6 } NR == 990 { p99 = $1 * 1e6 }
-		END { printf "\tmodule: wireguard, ping\t%s\t%d\t%.0f\t%.0f\t0\t0\t0\t0\t%.0f\n", build, NR,
-			ns, busy * ns, p99 }'
-	for side in 1 2; do
-		/ref/ip -n side$side link del wg$side
-		/ref/ip netns del side$side
-	done
+measure_computing() {
+	neighbour 'computing items' "$build"
+	rmmod computing
+	insmod "$build/computing.ko" highpri=1
+	neighbour 'computing items of high priority' "$build"
+	rmmod computing
 }
 
 rounds=$1
 shift
 rmmod brd
-insmod "$(find /modules -name '*-brd.ko' | head -n 1)" rd_nr=3 rd_size=524288
-[ -n "${LOADS:-}" ] || {
-	rmmod null_blk
-	insmod "$(find /modules -name '*-null_blk.ko')" irqmode=2 completion_nsec=100000
-}
-for module; do
-	for _ in $(seq "$rounds"); do
+insmod "$(find /modules -name '*-brd.ko' | head -n 1)" rd_nr=3 rd_size=$((524288 * JOBS))
+for row; do
+	module=${row#split-}
+	module=${module#brief-}
+	for round in $(seq "$rounds"); do
 		for build in converted stock; do
-			case $build:$module in
-			converted:split-*) use split "${module#split-}" ;;
-			*) use $build "${module#split-}" ;;
+			case $build:$row in
+			converted:split-*) use split "$module" ;;
+			*) use $build "$module" ;;
 			esac
-			"measure_$(echo "$module" | tr - _)"
-			case $build:$module in
+			"measure_$(echo "$row" | tr - _)"
+			case $build:$row in
 			converted:split-zram) workers_helped zram ;;
 			converted:split-*) workers_helped system ;;
 			converted:*) kws_ran . 100 ;;

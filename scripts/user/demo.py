@@ -7,10 +7,11 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from bench.report import run, samples
-from scripts.vm import build, guest, host, kernels
+from bench.report import parts, samples
+from scripts.vm import clients, guest, host, kernels
 
 SCRIPT = Path(__file__).with_name("demo.sh")
+CPUS = 2
 # The files are copied into the guest's memory.
 MAX_BYTES = 1 << 30
 MAX_FILES = 200_000
@@ -72,17 +73,15 @@ def main() -> None:
     directory = Path(given).expanduser() if given else _headers(kernels.default())
     names = _list(directory)
     kernel = kernels.default()
-    files = build.modules(kernel, run.MODULES) | run.module_files(kernel, ["dm-crypt"])
+    files = parts.module_files(kernel) | clients.dm_crypt(kernel)
 
     with tempfile.TemporaryDirectory(prefix="kws-") as stage:
         size = _stage(directory, names, Path(stage))
-        host.say(f"booting {guest.describe(kernel, run.CPUS)}")
+        host.say(f"booting {guest.describe(kernel, CPUS)}")
         host.say(f"hashing {directory}: {len(names)} files, {size / 1e6:.1f} MB")
-        outcome = guest.run(kernel, "demo", SCRIPT.read_text() + run.script(5, "empty"),
-                            {**files, "demo": Path(stage)}, seconds=600, cpus=run.CPUS)
-    if outcome.problems:
-        raise host.Failure("\n".join([*outcome.output.splitlines()[-15:], *outcome.problems]))
-    figures = samples.parse(outcome.output)
+        outcome = guest.run(kernel, "demo", SCRIPT.read_text() + parts.script(5, "empty"),
+                            {**files, "demo": Path(stage)}, seconds=600, cpus=CPUS)
+    figures = samples.parse(outcome.check())
     _report_dm_crypt(figures)
     print("\n".join(line for line in outcome.output.splitlines()
                     if not line.startswith(("\t", "queue: "))))

@@ -4,7 +4,7 @@
 
 insmod kws.ko
 insmod kws_ops.ko
-LOADS='read:4k:1 write:4k:1 read:4k:32' modules_speed.sh 3 dm-crypt
+modules_speed.sh 3 brief-dm-crypt
 
 start=$(cut -d' ' -f1 /proc/uptime)
 # On a terminal, kwsctl would draw its progress.

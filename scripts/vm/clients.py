@@ -43,7 +43,7 @@ def _ram_disk(kernel: Kernel) -> dict[str, Path]:
 
 def dm_crypt(kernel: Kernel) -> dict[str, Path]:
     return userland.programs(userland.STORAGE) | _ram_disk(kernel) | convert.files(
-        kernel, convert.in_source("drivers/md/dm-crypt"), [*CIPHERS, *DISK_MODULES])
+        kernel, convert.in_source(kernel, "drivers/md/dm-crypt"), [*CIPHERS, *DISK_MODULES])
 
 
 def dm_crypt_and_cryptsetup(kernel: Kernel) -> dict[str, Path]:
@@ -52,7 +52,7 @@ def dm_crypt_and_cryptsetup(kernel: Kernel) -> dict[str, Path]:
 
 def dm_verity(kernel: Kernel) -> dict[str, Path]:
     """Its queue is per-CPU."""
-    module = convert.in_source("drivers/md/dm-verity", unpin=True)
+    module = convert.in_source(kernel, "drivers/md/dm-verity", unpin=True)
     return userland.programs(userland.STORAGE | VERITY) | convert.files(
         kernel, module, DISK_MODULES)
 
@@ -63,12 +63,12 @@ def dm_verity_and_cryptsetup(kernel: Kernel) -> dict[str, Path]:
 
 def split_verity(kernel: Kernel) -> dict[str, Path]:
     return userland.programs(userland.STORAGE | VERITY) | convert.files(
-        kernel, convert.split("drivers/md/dm-verity"), DISK_MODULES)
+        kernel, convert.split(kernel, "drivers/md/dm-verity"), DISK_MODULES)
 
 
 def split_zram(kernel: Kernel) -> dict[str, Path]:
     return userland.programs(userland.STORAGE) | convert.files(
-        kernel, convert.split("drivers/block/zram/zram"), ["brd"])
+        kernel, convert.split(kernel, "drivers/block/zram/zram"), ["brd"])
 
 
 def split_modules(kernel: Kernel) -> dict[str, Path]:
@@ -81,17 +81,17 @@ def split_verity_and_cryptsetup(kernel: Kernel) -> dict[str, Path]:
 
 def loop(kernel: Kernel) -> dict[str, Path]:
     return userland.programs(userland.STORAGE | STRESS) | convert.files(
-        kernel, convert.in_source("drivers/block/loop"), DISK_MODULES)
+        kernel, convert.in_source(kernel, "drivers/block/loop"), DISK_MODULES)
 
 
 def btrfs(kernel: Kernel) -> dict[str, Path]:
     programs = userland.programs(userland.STORAGE | STRESS | BTRFS) | _libgcc()
     return programs | _ram_disk(kernel) | convert.files(
-        kernel, convert.in_source("fs/btrfs"), ["brd", "crc32c_generic"])
+        kernel, convert.in_source(kernel, "fs/btrfs"), ["brd", "crc32c_generic"])
 
 
 def wireguard(kernel: Kernel) -> dict[str, Path]:
-    module = convert.in_source("drivers/net/wireguard", unpin=True)
+    module = convert.in_source(kernel, "drivers/net/wireguard", unpin=True)
     programs = userland.programs(NETWORK)
     programs["ref/iptables"] = programs["ref/iptables-legacy"]
     xtables = next(Path("/usr/lib").glob("*/xtables"))

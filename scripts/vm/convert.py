@@ -6,7 +6,6 @@ The build happens on a copy, in build/<kernel>/<stock or converted>/.
 
 import dataclasses
 import functools
-import hashlib
 import re
 import shutil
 from pathlib import Path
@@ -40,14 +39,14 @@ class BuildFailure(host.Failure):
                          f"{'with' if converted else 'even without'} kws: {self.cause}")
 
 
-def in_source(path: str, unpin: bool = False) -> Module:
+def in_source(kernel: Kernel, path: str, unpin: bool = False) -> Module:
     """A directory of the kernel's source, or a module in one: drivers/md/dm-crypt."""
-    return at(kernels.source() / path, unpin)
+    return at(kernels.source_of(kernel) / path, unpin)
 
 
-def split(path: str) -> Module:
+def split(kernel: Kernel, path: str) -> Module:
     """A module of the kernel's source, with the patch that splits its requests."""
-    module = in_source(path)
+    module = in_source(kernel, path)
     return dataclasses.replace(module, patch=host.CHECKOUT / f"samples/split/{module.name}.patch")
 
 
@@ -80,10 +79,10 @@ def _kbuild(kernel: Kernel, module: Module, converted: bool) -> str:
     lines = [given[0].read_text(errors="surrogateescape")] if given else []
     if module.name:
         lines += ["obj-y :=", f"obj-m := {module.name}.o"]
-    if module.directory.is_relative_to(kernels.source()):
+    if module.directory.is_relative_to(source := kernels.source_of(kernel)):
         # For headers that it names by their place in the tree, from one to three levels down.
         # Not include/ itself: -idirafter would move the kernel's own -I to the end.
-        places = [module.directory, *(kernels.source() / path for path in
+        places = [module.directory, *(source / path for path in
                                       ("drivers", "include/trace", "include/trace/events"))]
         lines += [f"subdir-ccflags-y += -idirafter {place}" for place in places]
     if converted:
@@ -95,8 +94,10 @@ def _kbuild(kernel: Kernel, module: Module, converted: bool) -> str:
 
 def tree(kernel: Kernel, module: Module, converted: bool) -> Path:
     name = module.name or module.directory.name
-    digest = hashlib.sha256(bytes(module.directory) +
-                            (module.patch.read_bytes() if module.patch else b"")).hexdigest()[:8]
+    # Packages give their files old dates, so Kbuild would not notice a new kernel or compiler.
+    digest = kernels.digest(kernels.source_of(kernel), (
+        str(module.directory), module.patch.read_bytes() if module.patch else b"",
+        (kernel.headers / ".config").read_text(), kernel.release))
     return (host.CHECKOUT / "build" / kernel.name / ("converted" if converted else "stock") /
             f"{name if PLAIN.fullmatch(name) else 'module'}-{digest}")
 
@@ -163,7 +164,7 @@ def depends(path: Path) -> list[str]:
 @functools.cache
 def _converted(kernel: Kernel, module: Module) -> Path:
     """Only once: another guest may be copying the result."""
-    return make(kernel, module, True)[0]
+    return make(kernel, module, True, build.LEAN)[0]
 
 
 def files(kernel: Kernel, module: Module, more: Sequence[str] = ()) -> dict[str, Path]:
