@@ -23,14 +23,17 @@ Nothing is loaded into this machine's kernel. Logs go to {logs}.
 """
 # What a command says before it starts. The times are for two cores.
 OPENINGS = {
-    "demo": """make demo builds kws and boots Linux in QEMU. There it races dm-crypt against itself on
-kws, hashes a directory, and races workqueue. That takes about 2 minutes the first time.""",
-    "test": """make test runs KUnit, the kselftests and converted dm-crypt in QEMU guests, and the
-litmus tests here. That takes up to 10 minutes the first time, and 5 minutes afterwards.""",
-    "test-debug": """make test-debug builds a kernel with KASAN and lockdep, and runs the tests on it in
-QEMU. That takes up to 25 minutes the first time, and 10 minutes afterwards.""",
-    "bench": """make bench times kws beside the kernel in guests, and needs the machine to itself. All
-parts take about 40 minutes, and the first run builds for 10 more. ONLY= picks among them.""",
+    "demo": "make demo builds kws and boots Linux in QEMU. There it races dm-crypt\n"
+            "against itself on kws, hashes a directory, and races workqueue.\n"
+            "That takes about 2 minutes the first time.",
+    "test": "make test runs KUnit, the kselftests and converted dm-crypt in QEMU guests,\n"
+            "and the litmus tests here.\n"
+            "That takes up to 10 minutes the first time, and up to 5 minutes afterwards.",
+    "test-debug": "make test-debug builds a kernel with KASAN and lockdep, and tests on it.\n"
+                  "That takes 12 to 30 minutes the first time, and 5 to 10 minutes afterwards.",
+    "bench": "make bench times kws beside the kernel in guests, and needs the machine to itself.\n"
+             "All parts take about 30 minutes, and the first run builds for 5 more.\n"
+             "ONLY= picks among them, and LOADS= among the modules.",
 }
 
 

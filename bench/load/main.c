@@ -62,7 +62,7 @@ static void be_a_neighbour(struct load_job *job)
 	do {
 		udelay(NEIGHBOUR_WORK_US);
 		due = ktime_get_ns() + NEIGHBOUR_SLEEP_US * NSEC_PER_USEC;
-		usleep_range(NEIGHBOUR_SLEEP_US, NEIGHBOUR_SLEEP_US);
+		usleep_range(NEIGHBOUR_SLEEP_US, NEIGHBOUR_SLEEP_US + 1);
 	} while (load_count(job, &due));
 }
 

@@ -27,9 +27,9 @@ def _table(results: Results, start: str, cell: Callable[[Part, str], str],
            footer: cells.Rows = ()) -> str:
     columns = guests(results)
     loads = next(iter(columns.values())).loads(start)
-    return cells.table(["Beside" if start == NEIGHBOUR else "Load", *columns],
-                       [*([load.removeprefix(start), *(cell(part, load) for part in columns.values())]
-                          for load in loads), *footer])
+    rows = [[load.removeprefix(start), *(cell(part, load) for part in columns.values())]
+            for load in loads]
+    return cells.table(["Beside" if start == NEIGHBOUR else "Load", *columns], [*rows, *footer])
 
 
 def speeds(part: Part) -> dict[str, list[float]]:
@@ -109,7 +109,8 @@ def report(results: Results) -> Iterator[str]:
     """For a terminal: the tables that have rows."""
     for part in [*guests(results).values()][:1]:
         if part.loads(ROW):
-            yield f"Stock's time; and over stock's, the CPU time; the 99th percentile\n\n{costs(results)}"
+            yield ("Stock's time; the converted module's CPU time over stock's; its 99th "
+                   f"percentile over stock's\n\n{costs(results)}")
         if any(_tuned_rows(part)):
             yield f"The converted module's speed over stock with a knob turned\n\n{tuned(results)}"
         if part.loads(NEIGHBOUR):

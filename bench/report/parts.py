@@ -21,7 +21,8 @@ USER_TOOLS = {"g++": "g++", "pkg-config": "pkg-config", "/usr/include/liburing.h
 SCALES = (2, 4, 8, 16, 32, 64)
 COUNTED = (2, 16, 64)
 # A kernel goes on with its boot in the background, which a count would include.
-PROLOGUE = """until sleep 0.5 && read -r _ _ _ tasks _ </proc/loadavg && [ ${tasks%/*} = 1 ]; do :; done
+PROLOGUE = """
+until sleep 0.5 && read -r _ _ _ tasks _ </proc/loadavg && [ ${tasks%/*} = 1 ]; do :; done
 insmod kws.ko
 """
 # User-Mode Linux can have no more.

@@ -40,7 +40,7 @@ Results = dict[str, Part]
 
 
 def write(file: Path, results: Results) -> None:
-    """An engine's figures share a line. They have five digits, and those that are 0 are left out."""
+    """An engine's figures share a line. They have five digits, and zeros are left out."""
     def short(boot: Figures) -> Figures:
         return {load: {engine: {name: float(f"{value:.5g}") for name, value in got.items() if value}
                        for engine, got in engines.items()} for load, engines in boot.items()}

@@ -21,8 +21,8 @@ def _chosen() -> list[str]:
     only, loads = os.environ.get("ONLY", ""), os.environ.get("LOADS", "")
     try:
         names = [name for name in parts.PARTS if re.search(only, name)]
-        unwanted = tuple(start for start, known in (("modules", parts.CONVERTED),
-                                                    ("split", parts.SPLIT)) if not parts.chosen(known))
+        known = {"modules": parts.CONVERTED, "split": parts.SPLIT}
+        unwanted = tuple(start for start in known if not parts.chosen(known[start]))
     except re.error as error:
         raise host.Failure(f"{error.pattern!r} is not a pattern: {error}") from None
     if not names:

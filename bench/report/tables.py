@@ -58,11 +58,15 @@ def test_workqueue(results: Results) -> str:
 
 def drop_in(results: Results) -> str:
     part = results["kernel"]
-    return cells.table(["Load", "Drop-in", "Unbound workqueue", "Speed", "Per-CPU workqueue", "Speed"], (
-        [_title(load), cells.median(part.values(load, "kws")),
-         *(cell for engine in (UNBOUND, PER_CPU) for cell in (
-             cells.median(part.values(load, engine)), cells.times(part.ratios(load, engine, "kws"))))]
-        for load in part.loads("drop-in: ")))
+
+    def beside(load: str, engine: str) -> list[str]:
+        return [cells.median(part.values(load, engine)),
+                cells.times(part.ratios(load, engine, "kws"))]
+
+    return cells.table(
+        ["Load", "Drop-in", "Unbound workqueue", "Speed", "Per-CPU workqueue", "Speed"],
+        ([_title(load), cells.median(part.values(load, "kws")), *beside(load, UNBOUND),
+          *beside(load, PER_CPU)] for load in part.loads("drop-in: ")))
 
 
 def storage(results: Results) -> str:
@@ -147,7 +151,7 @@ def sharing(results: Results) -> str:
 
 def forks(results: Results) -> str:
     ours, theirs = results["forks"], results["peers"]
-    return cells.table(["Problem", "kws", "oneTBB", "libgomp", "kws's speed on all CPUs over one"], (
+    return cells.table(["Problem", "kws", "oneTBB", "libgomp", "kws on all CPUs, over one"], (
         [_title(load), cells.times(ours.ratios(load, "kws on one CPU", "serial")),
          *(cells.times(theirs.ratios(load, f"{peer} on one CPU", "serial"))
            for peer in ("oneTBB", "libgomp")),
@@ -171,9 +175,9 @@ def scaling(results: Results) -> str:
 
 def _user_space_rows(part: Part) -> Iterator[list[str]]:
     for load in part.loads():
-        peers = [engine for engine in part.boots[0][load] if engine != "kws"]
-        yield [load, cells.ranged(part.values(load, "kws"), 1000),
-               "; ".join(f"{peer}: {cells.times(part.ratios(load, peer, 'kws'))}" for peer in peers)]
+        peers = [f"{peer}: {cells.times(part.ratios(load, peer, 'kws'))}"
+                 for peer in part.boots[0][load] if peer != "kws"]
+        yield [load, cells.ranged(part.values(load, "kws"), 1000), "; ".join(peers)]
 
 
 def user_space(results: Results) -> str:
@@ -183,14 +187,15 @@ def user_space(results: Results) -> str:
 def headlines(results: Results) -> str:
     """For the README."""
     large, kernel = modules.speeds(results["split"]), results["kernel"]
-    first = cells.table(["Through kws's own calls, in QEMU", "Speed"], [
-        *([f"{_title(load)}, over the stock module", cells.times(large[load])]
-          for load in ("module: zram, write 1 MiB, depth 1", "module: dm-verity, read 1 MiB, depth 1")),
-        *([f"empty items, {_title(load)}, over the better workqueue", cells.times(_gains(kernel, load))]
-          for load in ("empty: one producer", "empty: submit and wait"))])
+    native = [
+        *([f"{load}, patched, over stock", cells.times(large[f"module: {load}"])]
+          for load in ("zram, write 1 MiB, depth 1", "dm-verity, read 1 MiB, depth 1")),
+        *([f"empty items, {load}, over workqueue", cells.times(_gains(kernel, f"empty: {load}"))]
+          for load in ("one producer", "submit and wait"))]
     columns = {title: modules.speeds(part) for title, part in modules.guests(results).items()}
-    return first + "\n\n" + cells.table(["Five real modules with the one line, over stock", *columns],
-                                        modules.summary([*columns.values()]))
+    return "\n\n".join([cells.table(["kws's own calls, in QEMU", "Speed"], native),
+                        cells.table(["The one line in five modules, over stock", *columns],
+                                    modules.summary([*columns.values()]))])
 
 
 def bars(kernel: Part) -> dict[str, dict[str, float]]:

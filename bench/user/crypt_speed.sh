@@ -22,7 +22,7 @@ for _ in $(seq "$1"); do
 	for load in 4KiB:1 4KiB:32 1MiB:1 1MiB:32:600; do
 		for direction in read write; do
 			for engine in kws workqueue inline dm-crypt dm-crypt-no-queues; do
-				plan 'crypt: RAM disk' $engine /dev/mapper/$engine $direction:$load
+				plan 'crypt: RAM disk' $engine /dev/mapper/$engine "$direction:$load"
 			done
 		done
 	done

@@ -22,9 +22,10 @@ AT_ONCE = len(os.sched_getaffinity(0)) + 1
 # A guest hangs if it takes this long, and that many times what it takes unbroken.
 HANG_SECONDS = 100
 HANG_FACTOR = 2
-# A test has failed, or the kernel reports a fault with kws's code at its place or in its call trace.
-SIGN = re.compile(r"not ok \d+ (?!selftests:).*|kws_contracts: .*|\S* (EXPECTATION|ASSERTION) FAILED"
-                  r"|(?<!\? )\b\w[\w.]*\+0x\w+/0x\w+ \[kws\w*\]")
+# A test has failed, or the kernel reports a fault in kws's code or with it in the call trace.
+SIGN = re.compile(r"not ok \d+ (?!selftests:).*|kws_contracts: .*"
+                  r"|\S* (EXPECTATION|ASSERTION) FAILED"
+                  r"|(?<!\? )(?<![\w.])\w[\w.]*\+0x\w+/0x\w+ \[kws\w*\]")
 
 _checkout_lock = threading.Lock()
 
@@ -51,7 +52,8 @@ def read() -> list[Mutant]:
 
 def _test(checkout: Path, boot: str, cases: str,
           seconds: int) -> "subprocess.CompletedProcess[str]":
-    command = ["make", "-s", "test-all", f"ONLY=^{boot}$", f"CASES={cases}", f"TIME_LIMIT={seconds}"]
+    command = ["make", "-s", "test-all", f"ONLY=^{boot}$", f"CASES={cases}",
+               f"TIME_LIMIT={seconds}"]
     with subprocess.Popen(command, cwd=checkout, env=host.environment(), text=True,
                           stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
         while not guest.stopping:

@@ -105,7 +105,8 @@ def _qemu(kernel: Kernel, initramfs: Path, cpus: int, megabytes: int, ports: lis
     emulated = counted or kernel.arch == "arm64" or not qemu.has_kvm()
     accelerator = COUNTING if counted else ["-accel", "tcg,thread=multi" if emulated else "kvm"]
     if kernel.arch == "arm64":
-        machine = ["-machine", "virt", "-cpu", "neoverse-n1", "-device", "pci-serial,chardev=output"]
+        machine = ["-machine", "virt", "-cpu", "neoverse-n1",
+                   "-device", "pci-serial,chardev=output"]
         options = ["console=ttyAMA0", "KWS_OUTPUT=/dev/ttyS0", *options]
     else:
         machine = ["-cpu", "max" if emulated else "host",
