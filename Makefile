@@ -35,7 +35,7 @@ TOOL_FLAGS += $(if $(TRACEFS_LIBS),-DHAVE_LIBTRACEFS \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags libtracefs)))
 
 KWSCTL_OBJECTS := $(patsubst %.c,%.o,$(wildcard tools/kwsctl/*.c))
-BUILT_WITH = $(CC) $(TOOL_FLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(AR) $(KWSCTL_OBJECTS) \
+BUILT_WITH = $(CC) $(TOOL_FLAGS) $(CPPFLAGS) $(CFLAGS); $(LDFLAGS); $(AR) $(KWSCTL_OBJECTS) \
 	$(TRACEFS_LIBS) $(shell $(PKG_CONFIG) --modversion libtracefs libtraceevent 2>/dev/null)
 
 GUEST_TARGETS := demo test test-debug test-all torture fuzz coverage bench theory lint mutate deb \

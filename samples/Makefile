@@ -25,7 +25,9 @@ BUILT_WITH = $(COMPILE)
 kws_crc: kws_crc.c $(KWS)/libkws.a $(STAMP)
 	$(COMPILE) -o $@ $(filter %.c %.a,$^)
 
+# Like the shell, wildcard expands a ~.
 modules clean:
-	$(MAKE) -C $(KDIR) M=$(CURDIR) KWS=$(abspath $(KWS)) $(call kbuild-stamp,$(KDIR)) \
+	$(MAKE) -C $(KDIR) M=$(CURDIR) KWS=$(abspath $(KWS)) $(call kbuild-stamp,$(wildcard $(KDIR))) \
 		KBUILD_EXTRA_SYMBOLS=$(abspath $(KWS))/Module.symvers $@
+	$(if $(filter clean,$@),rm -f kws_crc $(STAMP))
 endif

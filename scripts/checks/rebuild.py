@@ -78,6 +78,7 @@ def _programs(scratch: Path, tree: Path) -> Verdicts:
                "other flags": lambda: ["CFLAGS=-DQUOTED='\"a b\"'"]}
     yield from _remakes(tree, compiler, ["tools", f"PKG_CONFIG={libraries}"], "kwsctl", changes | {
         "other flags for the linker": lambda: ["LDFLAGS=-s"],
+        "a flag's move to the compiler": lambda: ["CFLAGS+=-s", "LDFLAGS="],
         "a library's arrival": _edit(scratch / "pkg-config.version"),
         "a library's upgrade": _edit(scratch / "pkg-config.version")})
     yield from _remakes(tree / "samples", compiler, ["kws_crc"], "kws_crc", changes)
