@@ -185,10 +185,10 @@ def _scaling(count: int, name: str) -> Measured:
 
 # Each is called with its name.
 PARTS: dict[str, Callable[[str], Measured]] = {
-    **{f"modules-{where}": functools.partial(_modules, CONVERTED, where) for where in GUESTS},
-    **{f"counts-{count}": functools.partial(_counts, count) for count in COUNTED},
     # The patches are for the stock kernel's version.
     "split": functools.partial(_modules, SPLIT, "qemu"),
-    "kernel": _kernel, "device": _device, "crypt": _crypt, "test_workqueue": _test_workqueue,
-    "forks": _forks, "peers": _peers,
-    **{f"scaling-{count}": functools.partial(_scaling, count) for count in SCALES}}
+    "crypt": _crypt, "device": _device, "test_workqueue": _test_workqueue, "forks": _forks,
+    "peers": _peers, "kernel": _kernel,
+    **{f"scaling-{count}": functools.partial(_scaling, count) for count in SCALES},
+    **{f"counts-{count}": functools.partial(_counts, count) for count in COUNTED},
+    **{f"modules-{where}": functools.partial(_modules, CONVERTED, where) for where in GUESTS}}

@@ -28,7 +28,7 @@ parse() {
 
 # plan NAME ENGINE FILE LOAD...: for the next run_plan. One start of fio serves them all.
 plan() {
-	local name="$1" engine="$2" file="$3"
+	local name="$1" engine="$2" file="$3" load
 
 	shift 3
 	for load; do
