@@ -40,7 +40,7 @@ kws_ran() {
 		cat /sys/kernel/debug/kws_wq/queues
 	} | awk -v pattern="$1" -v wanted="$2" '$1 ~ pattern && $2 == "kws" { run += $3 }
 		END { print "kws ran", run + 0, "items for", pattern; exit run < wanted }' >"$tmp/ran" ||
-		! cat "$tmp/ran"
+		{ cat "$tmp/ran"; return 1; }
 	cat "$tmp/ran" >>"$tmp/.notes"
 }
 

@@ -155,6 +155,7 @@ wireguard_side() {
 prepare_wireguard() {
 	/ref/ip link set lo up
 	/ref/ip netns add far
+	exec 3</run/netns/far
 	(umask 77 && wg genkey >/tmp/key1 && wg genkey >/tmp/key2)
 }
 
@@ -162,11 +163,9 @@ measure_wireguard() {
 	once prepare_wireguard
 	wireguard_side 1
 	wireguard_side 2 far
-	{
-		in_kernel 'module: WireGuard, 64 KiB of a TCP stream' "$build" \
-			"send 3@10.0.0.2 65536 1 $JOBS 750 0"
-		in_kernel 'module: WireGuard, a round trip' "$build" 'echo 3@10.0.0.2 64 1 1 250 0'
-	} 3</var/run/netns/far
+	in_kernel 'module: WireGuard, 64 KiB of a TCP stream' "$build" \
+		"send 3@10.0.0.2 65536 1 $JOBS 750 0"
+	in_kernel 'module: WireGuard, a round trip' "$build" 'echo 3@10.0.0.2 64 1 1 250 0'
 	/ref/ip link del wg1
 	/ref/ip -n far link del wg2
 }

@@ -81,6 +81,7 @@ def check_try() -> ktap.Tally:
         (with_line("delayed_work_timer_fn(NULL);"), "", False,
          "does not build with kws: .*delayed_work_timer_fn"),
         (PLAIN, "false\n", False, "The script failed on the converted build"),
+        (PLAIN, "[ $BUILD != stock ]\n", False, "The script failed on the stock build"),
         (PLAIN, "true\r\n", False, "has CR or CRLF line ends"),
         (PLAIN, "#!/bin/sh\rfalse\r", False, "has CR or CRLF line ends"),
     ]

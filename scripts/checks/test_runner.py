@@ -112,6 +112,17 @@ class Kselftests(unittest.TestCase):
                 self.assertEqual(done.returncode, status, command)
                 self.assertIn(text, done.stdout)
 
+    def test_count_of_items_that_kws_ran_is_asserted(self):
+        script = """. selftests/wq_lib.sh; tmp=$1
+            new_log() { echo 'kws_wq: destroyed: q kws 5'; }
+            cat() { case $1 in /sys/*) ;; *) command cat "$@" ;; esac; }
+            kws_ran q "$2"; echo went on"""
+        for wanted, goes_on in (("5", True), ("6", False)):
+            with tempfile.TemporaryDirectory(prefix="kws-") as scratch:
+                done = subprocess.run(["sh", "-ec", script, "sh", scratch, wanted],
+                                      cwd=host.CHECKOUT, text=True, capture_output=True)
+            self.assertEqual("went on" in done.stdout, goes_on, done.stderr)
+
 
 class Samples(unittest.TestCase):
     def test_a_ratio_never_mixes_boots(self):

@@ -6,21 +6,27 @@
 export DM_DISABLE_UDEV=1
 ln -s /ref/* /bin 2>/dev/null || true
 
+# sh -e would go on after a command that starts with a negation.
+fail() {
+	echo "$1"
+	exit 1
+}
+
 load() {
 	for module in "/try/$1"/*/*.ko; do
-		insmod "$module" || ! echo "The $1 ${module##*/} does not load: $(dmesg | tail -n 1)"
+		insmod "$module" || fail "The $1 ${module##*/} does not load: $(dmesg | tail -n 1)"
 	done
 }
 
 unload() {
 	for module in $(find "/try/$1" -name '*.ko' | sort -r); do
 		rmmod "$module" ||
-			! echo "The $1 ${module##*/} does not unload. The script must release what it uses."
+			fail "The $1 ${module##*/} does not unload. The script must release what it uses."
 	done
 }
 
 run() {
-	(cd /tmp && BUILD=$1 sh -e /try/run) || ! echo "The script failed on the $1 build."
+	(cd /tmp && BUILD=$1 sh -e /try/run) || fail "The script failed on the $1 build."
 }
 
 list_queues() {
@@ -42,7 +48,7 @@ if [ -e /try/run ]; then
 		for build in stock converted; do
 			load $build
 			read -r start _ </proc/uptime
-			run $build >/tmp/try.out 2>&1 || ! cat /tmp/try.out
+			(run $build) >/tmp/try.out 2>&1 || fail "$(cat /tmp/try.out)"
 			read -r end _ </proc/uptime
 			echo "time: $build $start $end"
 			unload $build
