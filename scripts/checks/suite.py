@@ -31,8 +31,6 @@ class Boot:
     warns: bool = False
     extra_seconds: int = 0
     echo: bool = False
-    # For QEMU.
-    machine: Sequence[str] = ()
     # More files for the guest.
     extra: Callable[[Kernel], dict[str, Path]] = lambda kernel: {}
 
@@ -70,9 +68,7 @@ BARE = Boot("bare", ["contracts.sh bare"], cpus=4)
 LONG = [Boot("reload", ["reload.sh 200"]), BARE]
 # A CPU that comes up late has no fair server, so a real-time task there starves all others.
 LATE_CPUS = dataclasses.replace(BARE, name="bare-late", options=["maxcpus=1"])
-# The small kernel has no ACPI, and the firmware's other table lists one CPU of each socket.
-KUNIT = Boot("kunit", ["kunit.sh"], cpus=4, options=["kunit.enable=1"],
-             machine=["-smp", "4,sockets=4"])
+KUNIT = Boot("kunit", ["kunit.sh"], cpus=4, options=["kunit.enable=1"])
 DEBUG = [
     CPUSET,
     KUNIT,
@@ -162,7 +158,7 @@ def run_boot(kernel: Kernel, boot: Boot, everything: Mapping[str, Path], seed: i
     cases = re.sub(r"[^\w|]", "", os.environ.get("CASES", ""))
     outcome = guest.run(kernel, boot.name, _script(boot, seed, cases) + epilogue, everything,
                         int(os.environ.get("TIME_LIMIT", 900)) + boot.extra_seconds, boot.cpus,
-                        boot.options, boot.machine, boot.warns, boot.echo)
+                        boot.options, warns=boot.warns, echo=boot.echo)
 
     total, program = ktap.Tally(), "the boot"
     for section in re.split(f"(?m)^{MARK}", outcome.output)[1:]:
