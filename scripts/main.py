@@ -30,7 +30,7 @@ OPENINGS = {
             "and the litmus tests here.\n"
             "That takes up to 10 minutes the first time, and up to 5 minutes afterwards.",
     "test-debug": "make test-debug builds a kernel with KASAN and lockdep, and tests on it.\n"
-                  "That takes 12 to 30 minutes the first time, and 5 to 10 minutes afterwards.",
+                  "That takes 10 to 30 minutes the first time, and 5 to 10 minutes afterwards.",
     "bench": "make bench times kws beside the kernel in guests, and needs the machine to itself.\n"
              "All parts take about 30 minutes, and the first run builds for 5 more.\n"
              "ONLY= picks among them, and LOADS= among the modules.",

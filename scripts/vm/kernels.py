@@ -136,7 +136,7 @@ def debian_source(series: str, suite: str = "") -> Path:
     package, archive = f"linux-source-{series}", debian.Archive(suite)
 
     def fill(root: Path) -> None:
-        if not archive.find([package], series):
+        if not suite and not archive.find([package], series):
             raise NotOffered(f"apt offers no {package} here")
         archive.unpack([package], root)
         host.step("extracting the kernel source",
@@ -176,7 +176,7 @@ def small() -> Kernel:
 
 def debug() -> Kernel:
     """With KUnit, KASAN, lockdep, kmemleak and fault injection."""
-    return _build("debug", source(), 15)
+    return _build("debug", source(), 10)
 
 
 def kcsan() -> Kernel:
