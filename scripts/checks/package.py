@@ -137,10 +137,10 @@ def _installations(kernel: Kernel) -> Path:
 def check() -> ktap.Tally:
     """A guest tries both installations."""
     kernel = kernels.default()
-    build.modules(kernel)
-    files = {"installed": _installations(kernel),
+    # The guest gets the libraries that kwsctl needs with our own build of it.
+    files = {**build.modules(kernel), "installed": _installations(kernel),
              "kws/installed.sh": Path(__file__).with_name("installed.sh"),
              "kws/lib.sh": host.CHECKOUT / "selftests/lib.sh",
              "kws/ktap_helpers.sh": kernels.ktap_helpers(),
-             **build.borrowed(kernel), **userland.references(kernel)}
+             **userland.references(kernel)}
     return ktap.count(guest.run(kernel, "install", "installed.sh\n", files, 900).check())
