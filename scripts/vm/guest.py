@@ -56,6 +56,12 @@ def describe(kernel: Kernel, cpus: int, counted: bool = False) -> str:
     return f"Linux {kernel.release}, {cpus} CPUs, {how} on {host.cpu_model()}"
 
 
+def _exit_if_stopping() -> None:
+    """Not with a Failure, which would count as a test's."""
+    if stopping:
+        raise SystemExit(1)
+
+
 def _copy(source: Path, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     if source.is_dir():
@@ -148,8 +154,7 @@ def _watch(process: "subprocess.Popen[bytes]", output: Path, seconds: int, token
             if time.monotonic() - reported > 30:
                 reported = time.monotonic()
                 host.say(f"  {reported - start:4.0f} s  {lines[-1][:70] if lines else 'running'}")
-            if stopping:
-                raise host.Failure("stopped")
+            _exit_if_stopping()
             time.sleep(0.25)
     finally:
         # User-Mode Linux is several processes.
@@ -166,6 +171,7 @@ def run(kernel: Kernel, name: str, script: str, files: Mapping[str, Path], secon
     machine to QEMU. With warns, a warning does not panic, and must have been declared.
     A counted guest's clock counts instructions.
     """
+    _exit_if_stopping()
     host.LOGS.mkdir(parents=True, exist_ok=True)
     console, output = host.LOGS / f"{name}.console", host.LOGS / f"{name}.out"
     token = "kws-success-" + secrets.token_hex(8)
