@@ -22,16 +22,18 @@ endif
 
 kws-y := kmod/main.o
 kws-y += $(addprefix kmod/sched/, block.o callback.o crew.o deque.o drain.o freeze.o inbox.o)
-kws-y += $(addprefix kmod/sched/, manager.o place.o polite.o pool.o queue.o steal.o trace.o)
-kws-y += $(addprefix kmod/sched/, wait.o watchdog.o worker.o)
+kws-y += $(addprefix kmod/sched/, manager.o place.o polite.o pool.o queue.o route.o settings.o)
+kws-y += $(addprefix kmod/sched/, steal.o trace.o wait.o watchdog.o worker.o)
 kws-y += $(addprefix kmod/api/, delayed.o fork.o frame.o group.o here.o loop.o op.o)
-kws-y += $(addprefix kmod/api/, pool.o relay.o stream.o work.o)
+kws-y += $(addprefix kmod/api/, internal.o pool.o relay.o stream.o work.o)
 kws-y += $(addprefix kmod/dev/, batch.o batch_fd.o client.o device.o flow.o io.o lane.o)
 kws-y += $(addprefix kmod/dev/, dispatch.o quota.o suspend.o)
 kws-y += $(addprefix kmod/observe/, debugfs.o sysfs.o)
 
-kws_wq-y := $(addprefix kmod/wq/, main.o alloc.o bucket.o debugfs.o depend.o flush.o freeze.o)
-kws_wq-y += $(addprefix kmod/wq/, rescue.o runner.o submit.o table.o tray.o wait.o withdraw.o)
+kws_wq-y := $(addprefix kmod/wq/, main.o alloc.o awake.o bucket.o class.o debugfs.o depend.o)
+kws_wq-y += $(addprefix kmod/wq/, family.o flush.o freeze.o gate.o keeper.o move.o overflow.o)
+kws_wq-y += $(addprefix kmod/wq/, owner.o post.o queue.o runner.o server.o submit.o table.o)
+kws_wq-y += $(addprefix kmod/wq/, wait.o withdraw.o)
 
 # Each operation with the option that it needs, as in kmod/ops/main.c.
 kws-ops := sha256.CRYPTO_SHA256 verity.CRYPTO_SHA256 crc32c.CRC32 xxh64.XXHASH zstd.ZSTD_COMPRESS
@@ -46,12 +48,23 @@ kws-report:
 		"the kernel lacks $(call kws-op-option,$(op))" >&2;) :
 
 # See kmod/probes.c. Its object is never linked, but is remade whenever a header or a flag changes.
+# Only a compiler that ends by itself, with a complaint about that file, has said no.
 quiet_cmd_kws_probe = PROBE   $@
       cmd_kws_probe = source=$(kws-top)/kmod/probes.c; \
 	for name in $$(sed -n 's/^.ifdef PROBE_//p' $$source); do \
-		have=1; \
-		$(CC) $(filter-out -Wp%,$(c_flags)) -w -fsyntax-only -DPROBE_$$name $$source \
-			2>/dev/null || have=0; \
+		status=0; \
+		said=$$(LC_ALL=C $(CC) $(filter-out -Wp%,$(c_flags)) -w -fsyntax-only \
+			-DPROBE_$$name $$source 2>&1) || status=$$?; \
+		case $$status,$$said in \
+		0,*) have=1 ;; \
+		*"internal compiler error"* | *"signal terminated"* | *"out of memory"*) have= ;; \
+		1,*probes.c:[0-9]*) have=0 ;; \
+		*) have= ;; \
+		esac; \
+		if [ -z "$$have" ]; then \
+			printf '%s\n' "$$said" "kws: the compiler failed in the probe for $$name" >&2; \
+			exit 1; \
+		fi; \
 		echo "$(pound)define KWS_HAVE_$$name $$have"; \
 	done >$@
 

@@ -323,6 +323,9 @@ static long skewed(unsigned int which, long count)
 	return finish();
 }
 
+/* This module calls both the kernel and the drop-in, so it marks itself as converted. */
+module_param_cb(kws_wq_converted, &kws_wq_mark, NULL, 0);
+
 /* Each round has its own queue, whose last line in the kernel's log has its shared writes. */
 static long through_drop_in(long (*run)(unsigned int which, long size), unsigned int which,
 			    long size, const char *name)

@@ -6,7 +6,7 @@
 #include <linux/sched/signal.h>
 
 #include "../kmod/compat.h"
-#include "../kmod/wq/exports.h"
+#include "../kmod/wq/queue.h"
 #include "bench.h"
 
 #define CALIBRATION	1000000
@@ -54,7 +54,7 @@ static void count(void)
 
 	/* A load uses one of the two pools. */
 	kws_pool_stats(bench_pool, -1, &stats);
-	kws_pool_stats(kws_wq_pool(bench_unbound), -1, &drop_in);
+	kws_pool_stats(kws_wq_class_for(WQ_UNBOUND)->pool, -1, &drop_in);
 	stats.wakes += drop_in.wakes;
 	stats.steals += drop_in.steals;
 	stats.failed_steals += drop_in.failed_steals;

@@ -44,6 +44,12 @@ static inline bool kws_cpu_isolated(int cpu)
 	return isolated;
 }
 
+#if KWS_HAVE_MODULE_GPL_SYMS
+#define kws_module_exports(module) ((module)->num_syms || (module)->num_gpl_syms)
+#else
+#define kws_module_exports(module) ((module)->num_syms)
+#endif
+
 #if KWS_HAVE_HRTIMER_SETUP
 #define kws_hrtimer_setup(timer, fn, mode) hrtimer_setup(timer, fn, CLOCK_MONOTONIC, mode)
 #else

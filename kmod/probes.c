@@ -12,6 +12,7 @@
 #include <linux/crc32.h>
 #include <linux/hardirq.h>
 #include <linux/hrtimer.h>
+#include <linux/module.h>
 #include <linux/workqueue.h>
 
 #define KWS_DECLARED(name)	static_assert(sizeof(typeof(name) *))
@@ -49,6 +50,10 @@ KWS_DECLARED(hrtimer_setup);
 
 #ifdef PROBE_IRQ_RESCHED_COUNT
 KWS_DECLARED(irq_stat.irq_resched_count);
+#endif
+
+#ifdef PROBE_MODULE_GPL_SYMS
+static_assert(sizeof_field(struct module, num_gpl_syms));
 #endif
 
 #ifdef PROBE_TIMER_DELETE

@@ -33,6 +33,8 @@ static void run_case(struct kunit *test)
 		kunit_skip(test, "contracts.sh runs it, for the tag %s", contract->tags);
 	if (strstr(contract->tags, "shell"))
 		kunit_skip(test, "contracts.sh runs it, since it needs a shell");
+	if (strstr(contract->tags, "module") && !__is_defined(MODULE))
+		kunit_skip(test, "contracts.sh runs it, since the kernel serves built-in code");
 	if (num_online_cpus() != 2 || !cpu_online(0) || !cpu_online(1))
 		kunit_skip(test, "needs exactly 2 CPUs");
 	KUNIT_EXPECT_TRUE(test, contract_run(contract));

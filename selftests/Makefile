@@ -17,6 +17,7 @@ TEST_GEN_PROGS := explore_test
 TEST_PROGS := kunit.sh contracts.sh torture.sh device.sh kwsctl.sh ops.sh observe.sh cpuset.sh
 TEST_PROGS += reload.sh large.sh crypt.sh
 TEST_PROGS += wq_btrfs.sh wq_crypt.sh wq_loop.sh wq_verity.sh wq_wireguard.sh split.sh
+TEST_PROGS += wq_family.sh wq_nvme.sh wq_raid.sh wq_xfs.sh
 TEST_PROGS_EXTENDED := lib.sh dm.sh wq_lib.sh
 TEST_GEN_PROGS_EXTENDED := $(DEVICE_TESTS) $(COMPAT_TESTS) terminal find_in_memory
 TEST_GEN_FILES := ktap_helpers.sh kwsctl kws_crc

@@ -10,6 +10,7 @@
 #   hotplug  those that take CPUs offline
 #   late     a CPU comes online for the first time, if the kernel was booted with maxcpus=2
 #   isolated CPUs 2 and 3 of 4 are isolated
+#   masked   the kernel was booted with workqueue.unbound_cpus=0
 #   freezer  the system suspends
 #   reclaim  allocations fail
 #   lockdep1 to lockdep5: each provokes a report, after which lockdep is off until the next boot.
@@ -21,7 +22,7 @@
 . "$(dirname "$0")/lib.sh"
 
 [ $# -gt 0 ] || run_each quiet bare large misuse hotplug late isolated freezer reclaim \
-	wq-quiet wq-misuse wq-hotplug wq-freezer wq-reclaim
+	wq-quiet wq-bare wq-large wq-misuse wq-hotplug wq-isolated wq-masked wq-freezer wq-reclaim
 
 control=/sys/kernel/debug/kws_contracts
 failslab=/sys/kernel/debug/failslab
@@ -45,6 +46,9 @@ isolated)
 	grep -qw isolcpus=2 /proc/cmdline || skip "needs isolcpus=2"
 	grep -qsx 3 /sys/devices/system/cpu/nohz_full || skip "needs nohz_full=3"
 	cpus=4
+	;;
+masked)
+	grep -qw workqueue.unbound_cpus=0 /proc/cmdline || skip "needs workqueue.unbound_cpus=0"
 	;;
 freezer)
 	use_freezer

@@ -37,14 +37,46 @@ ledger_balances() {
 	rmmod kws_torture kws_workloads kws
 }
 
+# pick SALT WORD...: one of the words, by the seed.
+pick() {
+	local salt="$1"
+
+	shift
+	shift $(((SEED + salt) * 48271 % 2147483647 * 48271 % 2147483647 / 256 % $#))
+	echo "$1"
+}
+
+# Until "$tmp/stop" appears. After an unconverted module, a set of queues stays with the kernel.
+change_servers() {
+	local turn=0 loads=0
+
+	while [ ! -e "$tmp/stop" ]; do
+		turn=$((turn + 4))
+		pick $turn '' '' '' '*' 'torture?' torture0 torture1,torture2 torture3 \
+			>/sys/module/kws_wq/parameters/bypass
+		sleep "$(pick $((turn + 1)) 0 0.01 0.05 0.2 0.4)"
+		[ $((turn % 128)) -eq 64 ] || continue
+		load kws_test_indirect alone=0 call="$(pick $turn flush flush_items cancel rearm)"
+		rmmod kws_test_indirect
+		loads=$((loads + 1))
+	done
+	note "writes to bypass: $((turn / 4))"
+	note "loads of an unconverted module: $loads"
+}
+
 drop_in_ledger_balances() {
-	local suspend=0
+	local suspend=0 status=0
 
 	[ ! -e /sys/power/pm_test ] || { use_freezer && suspend=1; }
 	load kws
 	load kws_wq
-	torture kws_wq_torture suspend=$suspend
-	rmmod kws_wq_torture kws_wq kws
+	load kws_test_library
+	change_servers &
+	torture kws_wq_torture suspend=$suspend || status=$?
+	touch "$tmp/stop"
+	wait $!
+	rmmod kws_wq_torture kws_test_library kws_wq kws
+	return $status
 }
 
 # shellcheck disable=SC2086

@@ -21,6 +21,25 @@ fio_verifies() {
 	kws_ran '^kcryptd-' 1500
 }
 
+fio_verifies_while_the_server_changes() {
+	use converted dm-crypt
+	crypt_open 32768
+	while [ ! -e "$tmp/done" ]; do
+		for patterns in 'kcryptd*' ''; do
+			echo "$patterns" >/sys/module/kws_wq/parameters/bypass
+			sleep 0.03
+		done
+		echo >>"$tmp/changes"
+	done &
+	until [ -e "$tmp/changes" ] && [ "$(wc -l <"$tmp/changes")" -ge 20 ]; do
+		fio_verify --filename=/dev/mapper/crypt --direct=1 --ioengine=libaio --size=4M \
+			--name=deep --iodepth=32 --bsrange=4k-16k --name=small --offset=8M --size=1M
+	done
+	touch "$tmp/done" && wait
+	dm_close crypt
+	kws_ran '^kcryptd-' 100
+}
+
 disks_are_the_stock_modules() {
 	for builds in 'stock converted' 'converted stock'; do
 		head -c 2097152 /dev/urandom >"$tmp/plain"
@@ -75,5 +94,6 @@ swap_works_under_pressure() {
 	kws_ran '^kcryptd-' 4000
 }
 
-[ $# -gt 0 ] || set -- fio_verifies disks_are_the_stock_modules queues_are_shown_by_name
+[ $# -gt 0 ] || set -- fio_verifies fio_verifies_while_the_server_changes \
+	disks_are_the_stock_modules queues_are_shown_by_name
 run_tests "$@"

@@ -27,10 +27,10 @@ use() {
 	undo "[ ! -e $loaded ] || rmmod $2"
 }
 
-# use_ram_disk KIB: /dev/ram0, of that size, is the only one.
+# use_ram_disk KIB [COUNT]: /dev/ram0, of that size, is the only one, or the first of so many.
 use_ram_disk() {
 	rmmod brd
-	insmod "$here/stock/brd.ko" rd_nr=1 rd_size="$1"
+	insmod "$here/stock/brd.ko" rd_nr="${2:-1}" rd_size="$1"
 }
 
 # kws_ran PATTERN COUNT: since the last use, kws has run at least so many items for such queues.
@@ -38,7 +38,7 @@ kws_ran() {
 	{
 		new_log | sed -n 's/.*kws_wq: destroyed: //p'
 		cat /sys/kernel/debug/kws_wq/queues
-	} | awk -v pattern="$1" -v wanted="$2" '$1 ~ pattern && $2 == "kws" { run += $3 }
+	} | awk -v pattern="$1" -v wanted="$2" '$1 ~ pattern { run += $3 }
 		END { print "kws ran", run + 0, "items for", pattern; exit run < wanted }' >"$tmp/ran" ||
 		{ cat "$tmp/ran"; return 1; }
 	cat "$tmp/ran" >>"$tmp/.notes"

@@ -7,6 +7,8 @@
  * its next job.
  */
 
+#include <kws/internal.h>
+
 #include "crew.h"
 
 /* The caller is about to sleep. @worker is the current worker, or NULL for another task. */
@@ -35,10 +37,8 @@ void kws_block_kick(struct irq_work *kick)
 static void kws_sched_out(struct preempt_notifier *notifier, struct task_struct *next)
 {
 	struct kws_worker *worker = container_of(notifier, struct kws_worker, notifier);
-	unsigned int state = READ_ONCE(current->__state);
 
-	/* A wait for a PREEMPT_RT spinlock is a spin elsewhere, and as short. */
-	if (state == TASK_RUNNING || state == TASK_RTLOCK_WAIT || !worker->working)
+	if (!kws_going_to_sleep() || !worker->working)
 		return;
 	if (!kws_worker_shift(worker, KWS_BLOCKED))
 		return;

@@ -38,7 +38,8 @@ int kws_place_apply(struct kws_pool *pool, const struct kws_pool_attrs *attrs);
 void kws_place_stop(struct kws_pool *pool);
 
 /* watchdog.c */
-void kws_watchdog(struct timer_list *timer);
+void kws_watchdog_init(struct kws_pool *pool);
+void kws_watchdog_stop(struct kws_pool *pool);
 bool kws_stall_due(unsigned long since);
 void kws_report_workers(struct kws_pool *pool);
 

@@ -36,10 +36,16 @@ void kws_crew_update(struct kws_crew *crew)
 	bool vacant = crew->enabled && !running && overrun < KWS_COMPUTING_WORKERS &&
 		      busy < limit && (crew->count[KWS_IDLE] || !crew->hiring);
 	bool wakeable = vacant && !overrun;
+	bool exhausted = crew->enabled && !running && !overrun && !(vacant && crew->count[KWS_IDLE]);
 
 	lockdep_assert_held(&crew->lock);
 	WRITE_ONCE(crew->crowded, !crew->enabled || running > 1 || busy > limit);
 	WRITE_ONCE(crew->vacant, vacant);
+	if (unlikely(exhausted != crew->exhausted)) {
+		crew->exhausted = exhausted;
+		atomic_add(exhausted ? 1 : -1, &pool->nr_exhausted);
+		kws_count_shared(pool, 1);
+	}
 	if (wakeable == crew->wakeable)
 		return;
 	WRITE_ONCE(crew->wakeable, wakeable);
@@ -202,6 +208,15 @@ bool kws_wake_crew(struct kws_crew *crew)
 	return task;
 }
 
+/* On a CPU of the pool, with preemption off. */
+void kws_watchdog_arm(struct kws_pool *pool)
+{
+	u64 period = (u64)max(msecs_to_jiffies(READ_ONCE(watchdog_ms)), 1UL) * TICK_NSEC;
+
+	pool->ticked_at = jiffies;
+	hrtimer_start(&pool->watchdog, ns_to_ktime(period), HRTIMER_MODE_REL_PINNED_HARD);
+}
+
 /*
  * Arms the watchdog, for kws_watchdog_start() or from the timer itself. With preemption off, so
  * that the chosen CPU cannot go offline meanwhile.
@@ -211,9 +226,12 @@ void kws_watchdog_queue(struct kws_pool *pool)
 	/* Use a CPU that the pool runs on, since this one may be isolated. */
 	int cpu = READ_ONCE(kws_home(pool, smp_processor_id())->timer_cpu);
 
-	pool->ticked_at = jiffies;
-	pool->watchdog.expires = jiffies + max(msecs_to_jiffies(READ_ONCE(watchdog_ms)), 1UL);
-	add_timer_on(&pool->watchdog, cpu_online(cpu) ? cpu : smp_processor_id());
+	if (likely(cpu == smp_processor_id()) || !cpu_online(cpu)) {
+		kws_watchdog_arm(pool);
+		return;
+	}
+	atomic_inc(&pool->nr_arming);
+	smp_call_function_single_async(cpu, &pool->arm);
 }
 
 static void kws_watchdog_start(struct kws_pool *pool)

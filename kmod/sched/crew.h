@@ -17,6 +17,7 @@ bool kws_has_work(struct kws_pool *pool);
 bool kws_wake_crew(struct kws_crew *crew);
 void kws_wake(struct kws_pool *pool, struct kws_crew *first);
 void kws_recheck(struct kws_pool *pool, struct kws_crew *first);
+void kws_watchdog_arm(struct kws_pool *pool);
 void kws_watchdog_queue(struct kws_pool *pool);
 
 /* block.c */

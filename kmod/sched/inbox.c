@@ -20,6 +20,7 @@ static void kws_inbox_unlink(struct kws_inbox *inbox, struct kws_job *job)
 	list_del(&job->entry);
 	WRITE_ONCE(job->inbox, NULL);
 	WRITE_ONCE(inbox->listed, inbox->listed - 1);
+	WRITE_ONCE(inbox->sorted, inbox->sorted - 1);
 }
 
 /*
@@ -30,10 +31,13 @@ static __always_inline void kws_inbox_sort_locked(struct kws_inbox *inbox)
 {
 	struct list_head *newer = &inbox->backlog, *older = newer->next, *node;
 	unsigned long listed = inbox->listed;
+	u32 unlisted = inbox->sorted - listed;
 
 	static_assert(offsetof(struct kws_job, arrival.next) == offsetof(struct kws_job, entry.next));
 	if (llist_empty(&inbox->arrivals))
 		return;
+	/* An estimate, for the tickets that are drawn during the walk. */
+	WRITE_ONCE(inbox->sorted, inbox->sorted + READ_ONCE(inbox->nr_arrivals));
 	WRITE_ONCE(inbox->nr_arrivals, 0);
 	newer->next = (struct list_head *)llist_del_all(&inbox->arrivals);
 	for (; (node = newer->next); newer = node, listed++) {
@@ -42,6 +46,7 @@ static __always_inline void kws_inbox_sort_locked(struct kws_inbox *inbox)
 	}
 	__list_del(newer, older);
 	WRITE_ONCE(inbox->listed, listed);
+	WRITE_ONCE(inbox->sorted, unlisted + listed);
 }
 
 /* Moves the front back to the old end of the backlog. A take that is under way fails. */
@@ -185,6 +190,20 @@ struct kws_job *kws_inbox_take_below(struct kws_inbox *inbox, struct kws_deque *
 	return found;
 }
 KWS_EXPORT_FOR_KUNIT(kws_inbox_take_below);
+
+/* Whether the job that drew @ticket may still be here. */
+bool kws_inbox_waits(struct kws_inbox *inbox, u32 ticket)
+{
+	unsigned long flags;
+	bool waits;
+	u32 taken;
+
+	raw_spin_lock_irqsave(&inbox->lock, flags);
+	taken = inbox->sorted - inbox->listed - (inbox->tail - READ_ONCE(inbox->head));
+	waits = (s32)(ticket - taken) > 0 && !kws_inbox_empty(inbox);
+	raw_spin_unlock_irqrestore(&inbox->lock, flags);
+	return waits;
+}
 
 /* For reports. It moves nothing. */
 unsigned long kws_inbox_size(struct kws_inbox *inbox)

@@ -26,6 +26,7 @@
 struct kws_inbox {
 	struct llist_head arrivals;
 	unsigned int nr_arrivals;	/* unprotected: about how many, since the last sort */
+	u32 sorted;			/* lock: jobs, ever, less those removed; read without it */
 
 	/* The front's jobs are at the indices [head, tail). */
 	unsigned long head ____cacheline_aligned_in_smp;	/* only advanced, atomically */
@@ -49,6 +50,13 @@ bool kws_inbox_remove(struct kws_inbox *inbox, struct kws_job *job);
 struct kws_job *kws_inbox_take_below(struct kws_inbox *inbox, struct kws_deque *deque,
 				     const struct kws_filter *filter, unsigned long limit);
 unsigned long kws_inbox_size(struct kws_inbox *inbox);
+bool kws_inbox_waits(struct kws_inbox *inbox, u32 ticket);
+
+/* For the next job that is added: how many will have been taken, ever, once that one has. */
+static __always_inline u32 kws_inbox_ticket(const struct kws_inbox *inbox)
+{
+	return READ_ONCE(inbox->nr_arrivals) + READ_ONCE(inbox->sorted) + 1;
+}
 
 /* Fully ordered. Returns true if no other arrival was waiting. */
 static __always_inline bool kws_inbox_add(struct kws_inbox *inbox, struct kws_job *job)

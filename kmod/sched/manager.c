@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Starting and stopping workers.
+ * Starting and stopping workers, and setting their affinity.
  *
  * A crew starts with its reserve. When all its workers are blocked and a job is waiting, its
  * manager hires a spare. Making a thread can wait for memory reclaim, so the manager is a
@@ -20,29 +20,36 @@ module_param(ring_slots, uint, 0444);
 MODULE_PARM_DESC(ring_slots, "Slots in a worker's first ring: a power of two, at least 2");
 
 static DEFINE_SPINLOCK(kws_free_lock);
-static LIST_HEAD(kws_free_workers);	/* kws_free_lock */
+static struct kws_worker *kws_free_workers[MAX_NUMNODES];	/* kws_free_lock */
 
 static void kws_worker_recycle(struct rcu_head *rcu)
 {
 	struct kws_worker *worker = container_of(rcu, struct kws_worker, rcu);
 
 	spin_lock_bh(&kws_free_lock);
-	list_add(&worker->node, &kws_free_workers);
+	worker->next_free = kws_free_workers[worker->home_node];
+	kws_free_workers[worker->home_node] = worker;
 	spin_unlock_bh(&kws_free_lock);
 }
 
 static struct kws_worker *kws_worker_alloc(int node)
 {
+	/* A CPU that has never been online may have no node yet. */
+	int list = max(node, 0);
 	struct kws_worker *worker;
 
 	spin_lock_bh(&kws_free_lock);
-	worker = list_first_entry_or_null(&kws_free_workers, struct kws_worker, node);
+	worker = kws_free_workers[list];
 	if (worker)
-		list_del(&worker->node);
+		kws_free_workers[list] = worker->next_free;
 	spin_unlock_bh(&kws_free_lock);
-	if (!worker)
-		return kzalloc_node(sizeof(*worker), GFP_KERNEL, node);
-	memset_after(worker, 0, item);
+	if (worker) {
+		memset_after(worker, 0, item);
+		return worker;
+	}
+	worker = kzalloc_node(sizeof(*worker), GFP_KERNEL, node);
+	if (worker)
+		worker->home_node = list;
 	return worker;
 }
 
@@ -88,17 +95,26 @@ recycle:
 }
 
 /*
- * Gives the worker its CPUs and its priority. Under pool->mutex, and the hotplug lock if the thread
- * has run: the kernel accepts the mask of a CPU that has begun to go, but leaves the thread running
- * outside it, and the next migrate_enable() on that thread may warn.
+ * Under pool->mutex, and the hotplug lock if the thread has run: the kernel accepts the mask of a
+ * CPU that has begun to go, but leaves the thread running outside it, and the next migrate_enable()
+ * on that thread may warn.
  */
-void kws_place_worker(struct kws_worker *worker)
+static void kws_worker_set_cpus(struct kws_worker *worker)
 {
-	const struct cpumask *cpus = kws_crew_cpus(worker->crew);
-	struct kws_pool *pool = worker->pool;
+	bool loose = READ_ONCE(worker->loose);
+	const struct cpumask *cpus = loose ? &worker->pool->refuge : kws_crew_cpus(worker->crew);
 
 	set_cpus_allowed_ptr(worker->task, cpus);
 	WRITE_ONCE(worker->nr_cpus, cpumask_weight(cpus));
+	worker->placed_loose = loose;
+}
+
+/* Gives the worker its CPUs and its priority, under the locks of kws_worker_set_cpus(). */
+void kws_place_worker(struct kws_worker *worker)
+{
+	struct kws_pool *pool = worker->pool;
+
+	kws_worker_set_cpus(worker);
 	if (pool->flags & KWS_POOL_FIFO)
 		sched_set_fifo_low(worker->task);
 	else
@@ -204,8 +220,9 @@ static void kws_crew_manage(struct work_struct *work)
 	list_for_each_entry_safe(worker, next, &crew->workers, node)
 		if (READ_ONCE(worker->state) == KWS_RETIRED)
 			kws_worker_stop(worker);
-		else if (kws_worker_astray(worker, worker->task))
-			kws_place_worker(worker);
+		else if (kws_worker_astray(worker, worker->task) ||
+			 READ_ONCE(worker->loose) != worker->placed_loose)
+			kws_worker_set_cpus(worker);
 	mutex_unlock(&crew->pool->mutex);
 	cpus_read_unlock();
 }
@@ -301,10 +318,14 @@ int kws_manager_init(void)
 
 void kws_manager_exit(void)
 {
-	struct kws_worker *worker, *next;
+	struct kws_worker *worker;
 
 	destroy_workqueue(kws_manager_wq);
 	rcu_barrier();
-	list_for_each_entry_safe(worker, next, &kws_free_workers, node)
-		kfree(worker);
+	for (int node = 0; node < MAX_NUMNODES; node++) {
+		while ((worker = kws_free_workers[node])) {
+			kws_free_workers[node] = worker->next_free;
+			kfree(worker);
+		}
+	}
 }

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Which crews are in service and where their workers run: attributes, isolation and CPU hotplug.
+ * Which crews are in service and where their workers run: attributes, the default CPUs, hotplug.
  *
  * No job is moved here. A crew out of service keeps its inbox, which the others search, and its
  * workers finish their callbacks on another CPU and then stay idle.
  */
 
+#include <kws/internal.h>
 #include <linux/cpu.h>
 #include <linux/cpuhotplug.h>
 
@@ -14,29 +15,35 @@
 
 static int kws_hotplug_state;
 
-/* Looks which CPUs are isolated. Workers read the mask meanwhile, so it changes bit by bit. */
-static void kws_note_isolation(struct kws_pool *pool)
+/*
+ * Looks which CPUs a pool has by default: those of the machine's mask for unbound work that are not
+ * isolated. An administrator who has named only isolated ones there gets them.
+ */
+static void kws_find_usual(struct kws_pool *pool)
 {
-	for (unsigned int cpu = 0; cpu < nr_cpu_ids; cpu++)
-		assign_bit(cpu, cpumask_bits(&pool->isolated), kws_cpu_isolated(cpu));
-}
+	char *text = kws_workqueue_setting(NULL, "cpumask");
+	struct cpumask *usual = &pool->usual;
+	bool all_isolated = true;
+	int cpu;
 
-/* The CPUs that @pool has found not to be isolated, or if there are none, the scheduler's. */
-static void kws_housekeeping(const struct kws_pool *pool, struct cpumask *mask)
-{
-	if (cpumask_andnot(mask, cpu_possible_mask, &pool->isolated))
+	/* Short of memory, keep the last answer. */
+	if (text == ERR_PTR(-ENOMEM) && !cpumask_empty(usual))
 		return;
-	rcu_read_lock();
-	cpumask_copy(mask, housekeeping_cpumask(HK_TYPE_DOMAIN));
-	rcu_read_unlock();
+	if (IS_ERR(text) || cpumask_parse(text, usual))
+		cpumask_copy(usual, cpu_possible_mask);
+	if (!IS_ERR(text))
+		kfree(text);
+	for_each_cpu(cpu, usual)
+		all_isolated &= kws_cpu_isolated(cpu);
+	for_each_cpu(cpu, usual)
+		if (!all_isolated && kws_cpu_isolated(cpu) && cpumask_weight(usual) > 1)
+			__cpumask_clear_cpu(cpu, usual);
 }
 
 static void kws_place_refuge(struct kws_pool *pool)
 {
-	if (cpumask_and(&pool->refuge, &pool->wanted, &pool->online))
-		return;
-	kws_housekeeping(pool, &pool->refuge);
-	if (!cpumask_and(&pool->refuge, &pool->refuge, &pool->online))
+	if (!cpumask_and(&pool->refuge, &pool->wanted, &pool->online) &&
+	    !cpumask_and(&pool->refuge, &pool->usual, &pool->online))
 		cpumask_copy(&pool->refuge, &pool->online);
 }
 
@@ -101,10 +108,9 @@ static void kws_place_crews(struct kws_pool *pool)
 	kws_recheck(pool, NULL);
 }
 
-/* A worker has seen that a CPU was isolated, or given back. */
-static void kws_follow_isolation(struct work_struct *work)
+/* If the pool has the default CPUs, brings it up to date with them, now or soon. Sleeps. */
+void kws_pool_follow(struct kws_pool *pool)
 {
-	struct kws_pool *pool = container_of(work, struct kws_pool, follower.work);
 	int cpu, err = 0;
 
 	/* Many pools sleeping here could fill the workqueue, and keep kws_crew_manage() out. */
@@ -113,18 +119,23 @@ static void kws_follow_isolation(struct work_struct *work)
 		return;
 	}
 	mutex_lock(&pool->mutex);
-	if (pool->follows) {
-		kws_note_isolation(pool);
-		kws_housekeeping(pool, &pool->wanted);
+	if (pool->follows)
+		kws_find_usual(pool);
+	if (pool->follows && (pool->understaffed || !cpumask_equal(&pool->usual, &pool->wanted))) {
+		cpumask_copy(&pool->wanted, &pool->usual);
 		for_each_cpu_and(cpu, &pool->wanted, &pool->online)
 			err = err ?: kws_crew_staff(pool, cpu);
+		pool->understaffed = err;
 		kws_place_crews(pool);
 	}
 	mutex_unlock(&pool->mutex);
 	cpus_read_unlock();
-	if (err)
-		queue_delayed_work(kws_manager_wq, &pool->follower,
-				   msecs_to_jiffies(KWS_HIRE_RETRY_MS));
+}
+EXPORT_SYMBOL_GPL(kws_pool_follow);
+
+static void kws_follower_run(struct work_struct *work)
+{
+	kws_pool_follow(container_of(work, struct kws_pool, follower.work));
 }
 
 /*
@@ -137,13 +148,8 @@ static int kws_cpu_changed(unsigned int cpu, struct hlist_node *node)
 
 	mutex_lock(&pool->mutex);
 	assign_bit(cpu, cpumask_bits(&pool->online), !cpu_dying(cpu));
-	/*
-	 * The refuge must avoid isolated CPUs. A pool that follows isolation is left to
-	 * kws_follow_isolation(), since its workers would no longer see a change that we had noted
-	 * here.
-	 */
-	if (!pool->follows)
-		kws_note_isolation(pool);
+	/* The refuge may come from these. */
+	kws_find_usual(pool);
 	/* The pool works without this CPU, which is no reason to keep it from everyone else. */
 	if (kws_cpu_usable(pool, cpu) && kws_crew_staff(pool, cpu))
 		pr_warn("kws: pool %s cannot start a worker on CPU %u\n", pool->name, cpu);
@@ -178,11 +184,8 @@ int kws_place_apply(struct kws_pool *pool, const struct kws_pool_attrs *attrs)
 		return -ENOMEM;
 
 	mutex_lock(&pool->mutex);
-	kws_note_isolation(pool);
-	if (attrs->cpus)
-		cpumask_copy(cpus, attrs->cpus);
-	else
-		kws_housekeeping(pool, cpus);
+	kws_find_usual(pool);
+	cpumask_copy(cpus, attrs->cpus ?: &pool->usual);
 	max_workers = pool->max_workers;
 	if (cpumask_and(cpus, cpus, cpu_possible_mask)) {
 		/* A higher cap may bring back a reclaim pool's reserve, which must be hired now. */
@@ -196,12 +199,6 @@ int kws_place_apply(struct kws_pool *pool, const struct kws_pool_attrs *attrs)
 		WRITE_ONCE(pool->flags, attrs->flags);
 		WRITE_ONCE(pool->nice, attrs->nice);
 		kws_place_crews(pool);
-	} else if (pool->follows) {
-		/*
-		 * We have updated pool->isolated but not pool->wanted, so no worker would see that
-		 * the pool still has to move.
-		 */
-		queue_delayed_work(kws_manager_wq, &pool->follower, 0);
 	}
 	mutex_unlock(&pool->mutex);
 	free_cpumask_var(cpus);
@@ -212,8 +209,8 @@ int kws_place_start(struct kws_pool *pool, const struct kws_pool_attrs *attrs)
 {
 	int err;
 
-	INIT_DELAYED_WORK(&pool->follower, kws_follow_isolation);
-	kws_note_isolation(pool);
+	INIT_DELAYED_WORK(&pool->follower, kws_follower_run);
+	pool->followed_at = jiffies;
 	pool->flags = attrs->flags;
 	pool->max_workers = attrs->max_workers;
 	/* Without the calls, which would run on isolated CPUs too. */

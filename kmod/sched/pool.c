@@ -3,10 +3,10 @@
 
 #include <linux/cpu.h>
 
-#include "../compat.h"
 #include "callback.h"
 #include "control.h"
 #include "pool.h"
+#include "queue.h"
 
 #define KWS_POOL_FIXED	(KWS_POOL_RECLAIM | KWS_POOL_FREEZABLE | KWS_POOL_POLITE)
 #define KWS_POOL_VICTIMS	(KWS_POOL_STEAL_RANDOM | KWS_POOL_STEAL_LOCAL)
@@ -44,6 +44,7 @@ static void kws_pool_release(struct rcu_head *rcu)
 
 	kws_for_each_crew(crew, i, pool)
 		kfree(crew);
+	kvfree(pool->routes);
 	free_percpu(pool->cpu);
 	kvfree(pool);
 }
@@ -61,7 +62,7 @@ static void kws_pool_free(struct kws_pool *pool)
 	 */
 	kws_pool_await_submitters(pool);
 	WRITE_ONCE(pool->dead, true);
-	timer_delete_sync(&pool->watchdog);
+	kws_watchdog_stop(pool);
 	kws_for_each_crew(crew, i, pool)
 		kws_crew_disband(crew);
 	cancel_delayed_work_sync(&pool->follower);
@@ -72,29 +73,27 @@ static void kws_pool_free(struct kws_pool *pool)
 
 static struct kws_pool *kws_pool_alloc(const char *name)
 {
-	unsigned int routes = roundup_pow_of_two(KWS_ROUTE_SLOTS * nr_cpu_ids);
 	struct kws_pool *pool;
 
-	pool = kvzalloc(struct_size(pool, tables, 3 * nr_cpu_ids + routes), GFP_KERNEL);
+	pool = kvzalloc(struct_size(pool, tables, 3 * nr_cpu_ids), GFP_KERNEL);
 	if (!pool)
 		return NULL;
 	pool->cpu = alloc_percpu(struct kws_pool_cpu);
-	if (!pool->cpu) {
-		kvfree(pool);
+	pool->routes = kws_routes_alloc(kws_queue_waits, pool);
+	if (!pool->cpu || !pool->routes) {
+		kws_pool_release(&pool->rcu);
 		return NULL;
 	}
 	pool->home = pool->tables;
 	pool->crew_of = pool->home + nr_cpu_ids;
 	pool->crews = pool->crew_of + nr_cpu_ids;
-	pool->routes = pool->crews + nr_cpu_ids;
-	pool->route_mask = routes - 1;
 	strscpy(pool->name, name, sizeof(pool->name));
 	init_waitqueue_head(&pool->quiet);
 	mutex_init(&pool->change_lock);
 	mutex_init(&pool->mutex);
 	kws_inbox_init(&pool->parked);
 	atomic_set(&pool->demand, KWS_DEMAND_UNWATCHED);
-	timer_setup(&pool->watchdog, kws_watchdog, TIMER_PINNED);
+	kws_watchdog_init(pool);
 	lockdep_register_key(&pool->key);
 	lockdep_init_map(&pool->map, "(kws_pool)", &pool->key, 0);
 	return pool;

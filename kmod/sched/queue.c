@@ -22,17 +22,12 @@ void kws_queue_full(struct kws_worker *worker, struct kws_job *job)
 	kws_inbox_add(&worker->crew->inbox, job);
 }
 
-/* The slow path of kws_route(): the caller last submitted to another crew than @home, or never. */
-struct kws_crew *kws_reroute(struct kws_crew **route, struct kws_crew *home)
+/* For pool->routes. */
+bool kws_queue_waits(void *data, unsigned int cpu, u32 ticket)
 {
-	/* Pairs with the release below, which passes on that of kws_place_crews(). */
-	struct kws_crew *last = smp_load_acquire(route);
+	struct kws_pool *pool = data;
 
-	if (last && (!kws_inbox_empty(&last->inbox) || !kws_inbox_surely_empty(&last->inbox)))
-		return last;
-	/* Pairs with the acquire above. */
-	smp_store_release(route, home);
-	return home;
+	return kws_inbox_waits(&pool->crew_of[cpu]->inbox, ticket);
 }
 
 /* Queues behind what the caller has queued before. Any context. */

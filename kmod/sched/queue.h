@@ -15,23 +15,22 @@
 #include "trace.h"
 
 void kws_queue_full(struct kws_worker *worker, struct kws_job *job);
-struct kws_crew *kws_reroute(struct kws_crew **route, struct kws_crew *home);
+bool kws_queue_waits(void *pool, unsigned int cpu, u32 ticket);
 void kws_queue_in_order(struct kws_pool *pool, struct kws_job *job);
 bool kws_unqueue(struct kws_crew *crew, struct kws_job *job);
 
-/*
- * The crew whose inbox the caller submits to: that of its CPU, as a rule. But a task that has
- * migrated would have jobs in two inboxes, where the newer could take every thread and wait for the
- * older. So a task stays with an inbox until that is empty. With preemption off.
- */
+/* The crew to whose inbox the caller adds next; see <kws/route.h>. With preemption off. */
 static __always_inline struct kws_crew *kws_route(struct kws_pool *pool)
 {
-	struct kws_crew *home = kws_home(pool, smp_processor_id()), **route;
+	struct kws_crew *crew = kws_home(pool, smp_processor_id());
+	struct kws_route *route;
 
-	if (!in_task() || is_percpu_thread())
-		return home;
-	route = &pool->routes[current->pid & pool->route_mask];
-	return likely(READ_ONCE(*route) == home) ? home : kws_reroute(route, home);
+	if (!kws_route_needed())
+		return crew;
+	route = kws_route_find(pool->routes, crew->cpu);
+	crew = pool->crew_of[kws_route_cpu(pool->routes, route)];
+	WRITE_ONCE(route->ticket, kws_inbox_ticket(&crew->inbox));
+	return crew;
 }
 
 /* Any context; the caller has entered the pool. With @named, the caller has asked for this CPU. */

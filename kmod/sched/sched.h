@@ -19,6 +19,8 @@
 #define KWS_SCHED_H
 
 #include <kws/pool.h>
+#include <kws/route.h>
+#include <linux/hrtimer.h>
 #include <linux/irq_work.h>
 #include <linux/lockdep.h>
 #include <linux/mutex.h>
@@ -26,7 +28,7 @@
 #include <linux/preempt.h>
 #include <linux/sched.h>
 #include <linux/sched/clock.h>
-#include <linux/timer.h>
+#include <linux/smp.h>
 #include <linux/wait.h>
 #include <linux/workqueue.h>
 
@@ -61,6 +63,7 @@ enum kws_cause {
 struct kws_worker {
 	struct task_struct *task;	/* I+ */
 	struct kws_pool *pool;		/* I+ */
+	int home_node;			/* I  the NUMA node for which this memory was allocated */
 	/* A: the work item whose callback is running, and flags. Defined by api/work.c. */
 	atomic_long_t item ____cacheline_aligned_in_smp;
 
@@ -72,13 +75,13 @@ struct kws_worker {
 	struct kws_stats stats;		/* O+ */
 	unsigned long portions;		/* O+ of loops, for the watchdog to see progress */
 	u32 random;			/* O */
-	unsigned int next_cpu;		/* O  see kws_worker_check_isolation() */
 	struct kws_crew *victim;	/* O  whose inbox its last stolen job came from, or NULL */
 	unsigned long grow_failed_at;	/* O  jiffies */
 	struct kws_hold *holds;		/* O  for lockdep */
 	struct kws_lineage lineage;	/* O  likewise */
 	bool working;			/* O+ it has pinned the pool: any sleep is a callback's */
 	bool waiting;			/* O+ asleep in kws_wait() */
+	bool loose;			/* A  its job is long, so it should not be bound to its CPU */
 	bool nudged;			/* A  the watchdog asks it to look beyond its newest job */
 
 	struct kws_deque deque ____cacheline_aligned_in_smp;
@@ -90,10 +93,12 @@ struct kws_worker {
 	struct kws_crew *crew;		/* I */
 	unsigned long stack_end;	/* O */
 	unsigned int nr_cpus;		/* M+ how many CPUs its thread was given */
+	bool placed_loose;		/* M  @loose, when it was given them */
 	struct kws_job anchor;		/* I  the @scope of a root's callback; never queued */
 	struct hlist_node busy_node;	/* L, and RCU */
 	struct list_head idle_node;	/* L */
-	struct list_head node;		/* M  on crew->workers; later on the free list */
+	struct list_head node;		/* M  on crew->workers */
+	struct kws_worker *next_free;	/* kws_free_lock */
 	struct rcu_head rcu;
 #ifdef CONFIG_PREEMPT_NOTIFIERS
 	struct preempt_notifier notifier;	/* O */
@@ -111,9 +116,10 @@ struct kws_crew {
 	unsigned int nr_workers;	/* L+ the sum of those */
 	bool enabled;			/* M and L+ may start jobs */
 	bool hiring;			/* L+ the manager owes it a worker */
-	/* L+ kws_crew_update() derives these three from the above. */
+	/* L+ kws_crew_update() derives these four from the above. */
 	bool vacant;			/* nobody has the claim, and a worker can be had */
 	bool wakeable;			/* vacant, and nobody computes; mirrored in the pool */
+	bool exhausted;			/* all its workers sleep in callbacks; counted in the pool */
 	bool crowded;			/* a worker that is between jobs must stand down */
 	unsigned int paired_wakes;	/* an unprotected hint: wake-ups left that wake two crews */
 
@@ -152,6 +158,7 @@ struct kws_pool {
 
 	/* A: the lower half counts the pins that are held, the upper half all that were taken. */
 	atomic64_t active ____cacheline_aligned_in_smp;
+	atomic_t nr_exhausted;		/* A  by crew->exhausted */
 	atomic_t nr_armed;		/* A  delayed items whose timer is running */
 	atomic_t nr_held;		/* A  items that are due, but wait for a run elsewhere */
 	wait_queue_head_t quiet;	/* woken when the lower half of @active reaches 0 */
@@ -159,8 +166,7 @@ struct kws_pool {
 	struct kws_crew **home ____cacheline_aligned_in_smp; /* M+ by CPU: whose inbox it uses */
 	struct kws_crew **crew_of;	/* M+ by CPU: its own crew, or NULL */
 	struct kws_crew **crews;	/* M+ in order of creation; only ever appended to */
-	struct kws_crew **routes;	/* A  by pid: see kws_route() */
-	unsigned int route_mask;	/* I */
+	struct kws_routes *routes;	/* I */
 	struct kws_crew *neglected;	/* T+ a crew that the others serve too, or NULL */
 	unsigned int nr_crews;		/* M+ */
 	unsigned int nr_enabled;	/* M+ */
@@ -177,13 +183,19 @@ struct kws_pool {
 	struct mutex mutex;		/* the attributes, and the crews' membership */
 	struct cpumask wanted;		/* M  the CPUs asked for */
 	struct cpumask online;		/* M  as the hotplug callbacks have reported */
-	struct cpumask refuge;		/* M  where workers run that cannot use their own CPU */
-	struct cpumask isolated;	/* M+ as kws_cpu_isolated() said when @wanted was set */
-	bool follows;			/* M+ it has the default CPUs, and avoids isolated ones */
-	struct delayed_work follower;	/* sets @wanted anew when @isolated is out of date */
+	struct cpumask refuge;		/* M+ where workers run that are not bound to their CPU */
+	struct cpumask usual;		/* M  the default CPUs, when the pool last looked */
+	bool follows;			/* M+ it has the default CPUs */
+	bool understaffed;		/* M  @follower could not start a worker, and must try again */
+	unsigned long followed_at;	/* A  jiffies: when @follower was last queued */
+	struct delayed_work follower;	/* keeps @wanted up to date, if @follows */
 	struct hlist_node hotplug_node;	/* the CPU hotplug lock */
 
-	struct timer_list watchdog;
+	struct hrtimer watchdog;
+	call_single_data_t arm;		/* T  starts @watchdog on another CPU */
+	atomic_t nr_arming;		/* A  calls of @arm that have not ended */
+	void (*tick)(void *data);	/* I  see kws_pool_set_tick() */
+	void *tick_data;		/* I */
 	unsigned long ticked_at;	/* T  jiffies */
 	unsigned long progress;		/* T  see kws_watch_progress() */
 	unsigned long progress_at;	/* T  jiffies */
@@ -199,7 +211,7 @@ struct kws_pool {
 	struct lock_class_key key;
 	struct lockdep_map map;
 	char name[KWS_POOL_NAME_MAX + 1];	/* I */
-	struct kws_crew *tables[];	/* @home, @crew_of, @crews and @routes point here */
+	struct kws_crew *tables[];	/* @home, @crew_of and @crews point here */
 };
 
 static inline unsigned int kws_nr_crews(const struct kws_pool *pool)

@@ -8,6 +8,10 @@
 
 /* The CPU time after which a job loses its claim to its CPU. Workqueue uses the same. */
 #define KWS_CLAIM_MS		10
+/* After this many ticks in one job, a worker may run on any CPU of its pool. */
+#define KWS_BOUND_JIFFIES	2
+/* How often a pool that is in use looks which CPUs the administrator allows it. */
+#define KWS_FOLLOW_MS		40
 /* How many workers may compute on one CPU before waiting work gets no further spare. */
 #define KWS_COMPUTING_WORKERS	4
 /* The part of a CPU's workers that one loop or fork tree may hold. */
@@ -59,7 +63,7 @@
 #define KWS_FRONT_JOBS		256
 /* About the most jobs that are walked under an inbox's lock, with interrupts off. */
 #define KWS_STRIDE_JOBS		256
-/* Entries of pool->routes for each CPU. Two submitters that share an entry may share an inbox. */
-#define KWS_ROUTE_SLOTS		16
+/* The fewest sets in a table of routes. Submitters that share a set share a cache line. */
+#define KWS_ROUTE_SETS		16U
 
 #endif /* KWS_SCHED_TUNING_H */

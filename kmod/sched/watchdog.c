@@ -1,16 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The pool's clock: a timer that runs only while jobs are queued. At each tick it
+ * The pool's clock: a timer that runs only while jobs are queued, or have begun lately. At each
+ * tick it
  *
+ *  - lets a job that has taken long run on any CPU of the pool;
  *  - takes the claim to its CPU from a job that has computed for long, or sleeps unnoticed;
  *  - gets waiting work a spare, on its own CPU or else on another;
  *  - names a crew that cannot get to its jobs, for the other crews to serve;
  *  - nudges workers to look beyond their newest job;
  *  - says which callback holds which worker, if none of that helps.
+ *
+ * It runs in hardirq context, on PREEMPT_RT too. It is needed most when a real-time task has taken
+ * its CPU, or softirqs are off there, and any other kind of timer would wait for that to end.
  */
 
 #include <linux/moduleparam.h>
 
+#include "../compat.h"
 #include "control.h"
 #include "pin.h"
 
@@ -181,22 +187,57 @@ static void kws_watch_pool(struct kws_pool *pool)
 	kws_watch_progress(pool);
 }
 
-void kws_watchdog(struct timer_list *timer)
+/* Has the workers of long jobs let loose. Returns true if one in a job is still bound. */
+static bool kws_watch_bounds(struct kws_pool *pool)
+{
+	struct kws_worker *worker;
+	struct kws_crew *crew;
+	bool bound = false;
+	unsigned int i;
+
+	kws_for_each_crew(crew, i, pool) {
+		kws_for_each_busy(worker, crew) {
+			if (!READ_ONCE(worker->working) || READ_ONCE(worker->loose))
+				continue;
+			if (jiffies - READ_ONCE(worker->started_at) < KWS_BOUND_JIFFIES) {
+				bound = true;
+			} else {
+				WRITE_ONCE(worker->loose, true);
+				kws_call_manager(crew);
+			}
+		}
+	}
+	return bound;
+}
+
+static enum hrtimer_restart kws_watchdog(struct hrtimer *timer)
 {
 	struct kws_pool *pool = container_of(timer, struct kws_pool, watchdog);
-	/*
-	 * This also turns preemption off, so that RCU keeps the workers and tasks that we look at.
-	 * A softirq alone is preemptible on PREEMPT_RT.
-	 */
-	struct kws_pool_cpu *inside = kws_pool_enter(pool);
+	struct kws_pool_cpu *inside;
+	bool queued;
 
+	if (READ_ONCE(pool->dead))
+		return HRTIMER_NORESTART;
+	inside = kws_pool_enter(pool);
 	/* Pairs with kws_pool_await_submitters(). See submitter.litmus. */
 	smp_mb();
-	if (kws_has_work(pool)) {
+	queued = kws_has_work(pool);
+	if (queued) {
 		kws_watch_pool(pool);
-		kws_watchdog_queue(pool);
+		if (pool->tick)
+			pool->tick(pool->tick_data);
 	} else {
 		WRITE_ONCE(pool->neglected, NULL);
+		pool->progress_at = jiffies;
+	}
+	/*
+	 * If a worker has just taken the last job, we must see that it is working, or the timer
+	 * would stop and leave it bound. Pairs with kws_pool_pin(); see drain.litmus.
+	 */
+	smp_rmb();
+	if (kws_watch_bounds(pool) || queued) {
+		kws_watchdog_queue(pool);
+	} else {
 		/*
 		 * The next submitter starts the timer again, and must see our writes to its fields.
 		 * Pairs with the cmpxchg in kws_watchdog_start().
@@ -206,4 +247,30 @@ void kws_watchdog(struct timer_list *timer)
 		kws_recheck(pool, NULL);
 	}
 	kws_pool_leave(inside);
+	return HRTIMER_NORESTART;
+}
+
+static void kws_watchdog_arm_here(void *data)
+{
+	struct kws_pool *pool = data;
+
+	kws_watchdog_arm(pool);
+	/* Pairs with the acquire in kws_watchdog_stop(). */
+	atomic_dec_return_release(&pool->nr_arming);
+}
+
+void kws_watchdog_init(struct kws_pool *pool)
+{
+	kws_hrtimer_setup(&pool->watchdog, kws_watchdog, HRTIMER_MODE_REL_PINNED_HARD);
+	INIT_CSD(&pool->arm, kws_watchdog_arm_here, pool);
+}
+
+/* The pool is dead, so a tick that begins from now on does nothing. */
+void kws_watchdog_stop(struct kws_pool *pool)
+{
+	hrtimer_cancel(&pool->watchdog);
+	/* Another CPU may have been asked to arm it. Pairs with kws_watchdog_arm_here(). */
+	while (atomic_read_acquire(&pool->nr_arming))
+		cpu_relax();
+	hrtimer_cancel(&pool->watchdog);
 }

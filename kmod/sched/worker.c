@@ -24,31 +24,36 @@ static void kws_worker_give_way(struct kws_worker *worker)
 		kws_cond_resched();
 }
 
-static bool kws_isolation_changed(const struct kws_pool *pool, int cpu)
-{
-	return kws_cpu_isolated(cpu) != cpumask_test_cpu(cpu, &pool->isolated);
-}
-
 /*
- * The kernel tells a module nothing when a cpuset partition isolates a CPU or gives it back, and an
- * idle pool must not poll. So a worker that has work looks at its own CPU, and at one other in
- * turn.
+ * The kernel tells a module nothing when the administrator takes a CPU away or gives it back, and
+ * an idle pool must not poll. So a worker that has work has the pool look now and then, and at once
+ * if its own CPU has been isolated.
  */
-static void kws_worker_check_isolation(struct kws_worker *worker)
+static void kws_worker_check_cpus(struct kws_worker *worker)
 {
 	struct kws_pool *pool = worker->pool;
+	unsigned long since = jiffies - READ_ONCE(pool->followed_at);
 
-	worker->next_cpu = (worker->next_cpu + 1) % nr_cpu_ids;
-	if (READ_ONCE(pool->follows) && (kws_isolation_changed(pool, worker->crew->cpu) ||
-					 kws_isolation_changed(pool, worker->next_cpu)))
+	if (!READ_ONCE(pool->follows) || !since)
+		return;
+	if (since >= msecs_to_jiffies(KWS_FOLLOW_MS) || kws_cpu_isolated(worker->crew->cpu)) {
+		WRITE_ONCE(pool->followed_at, jiffies);
 		queue_delayed_work(kws_manager_wq, &pool->follower, 0);
+	}
+}
+
+/* The worker's last job was short, or it has no other. The manager binds it to its CPU again. */
+static void kws_worker_return(struct kws_worker *worker)
+{
+	WRITE_ONCE(worker->loose, false);
+	kws_call_manager(worker->crew);
 }
 
 /* When the worker wakes, and once in each jiffy in which it starts a job. */
 static void kws_worker_stamp(struct kws_worker *worker)
 {
 	if (time_is_before_jiffies(worker->started_at))
-		kws_worker_check_isolation(worker);
+		kws_worker_check_cpus(worker);
 	WRITE_ONCE(worker->started_at, jiffies);
 	WRITE_ONCE(worker->runtime_at, kws_runtime(current));
 	rcu_tasks_qs(current, false);
@@ -133,6 +138,9 @@ static void kws_worker_work(struct kws_worker *worker)
 		kws_run_job(worker, job);
 		kws_hold_end(worker, &hold);
 
+		if (unlikely(READ_ONCE(worker->loose)) &&
+		    jiffies - worker->started_at < KWS_BOUND_JIFFIES)
+			kws_worker_return(worker);
 		if (unlikely(need_resched() || (time_is_before_jiffies(worker->started_at) &&
 						kws_worker_astray(worker, current)))) {
 			/*
@@ -238,6 +246,8 @@ int kws_worker_main(void *data)
 		kws_worker_shift(worker, KWS_IDLE);
 		kws_recheck(worker->pool, worker->crew);
 		kws_pool_unpin(worker);
+		if (unlikely(READ_ONCE(worker->loose)))
+			kws_worker_return(worker);
 		if (polite)
 			kws_polite_sleep(worker);
 	}

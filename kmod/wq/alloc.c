@@ -1,127 +1,112 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A queue's life, the choice of who serves it, and the pools that queues share. */
+/* The calls that make, adjust and destroy a queue, and whether kws can serve it at all. */
 
+#include <kws/internal.h>
 #include <linux/device.h>
 #include <linux/export.h>
 #include <linux/slab.h>
 
 #include "exports.h"
+#include "owner.h"
 #include "queue.h"
-#include "runner.h"
 #include "table.h"
 #include "tray.h"
 
-/* By kws_wq_class(). Queues that compute have pools of their own, and so hold no other queue up. */
-static const char *const kws_wq_pool_names[] = {
-	"wq", "wq_highpri", "wq_intensive", "wq_highpri_intensive",
-};
-
-static struct kws_pool *kws_wq_pools[ARRAY_SIZE(kws_wq_pool_names)] __ro_after_init;
-
-static unsigned int kws_wq_class(unsigned int flags)
-{
-	return !!(flags & WQ_HIGHPRI) + 2 * !!(flags & WQ_CPU_INTENSIVE);
-}
-
-struct kws_pool *kws_wq_pool(struct workqueue_struct *wq)
-{
-	struct kws_wq_queue *queue = kws_wq_find(wq);
-
-	return queue ? queue->pool : kws_wq_pools[0];
-}
-EXPORT_SYMBOL_GPL(kws_wq_pool);
-
-/* Why the kernel serves such a queue, or NULL. */
-static const char *kws_wq_reason(unsigned int flags, int max_active, bool unpin)
+/* Why kws can never serve such a queue, as a bit for queue->reasons; or 0. */
+static unsigned long kws_wq_kind_reason(unsigned int flags, int max_active, bool unpin)
 {
 	if (flags & KWS_WQ_BH)
-		return "bh";
+		return BIT(KWS_WQ_SOFTIRQ);
 	if (flags & __WQ_ORDERED)
-		return "ordered";
+		return BIT(KWS_WQ_ORDERED);
 	/* The kernel turns a negative number into 1. */
 	if (max_active == 1 || max_active < 0)
-		return "max_active_1";
-	return (flags & WQ_UNBOUND) || unpin ? NULL : "per_cpu";
+		return BIT(KWS_WQ_MAX_ACTIVE_1);
+	if (!(flags & WQ_UNBOUND) && !unpin)
+		return BIT(KWS_WQ_PER_CPU);
+	return IS_ENABLED(CONFIG_SYSFS) ? 0 : BIT(KWS_WQ_NO_SYSFS);
 }
 
-static unsigned int kws_wq_clamp(unsigned int flags, int max_active)
+/* The same for its owner, which may be NULL. Under the table's lock. */
+static unsigned long kws_wq_owner_reason(const struct kws_wq_module *owner)
 {
-	return clamp_t(int, max_active, 1, flags & WQ_UNBOUND ? WQ_UNBOUND_MAX_ACTIVE : WQ_MAX_ACTIVE);
+	if (!owner)
+		return BIT(KWS_WQ_BUILT_IN);
+	if (owner->exports && !IS_ENABLED(CONFIG_MODULE_UNLOAD))
+		return BIT(KWS_WQ_EXPORTS);
+	return owner->exposed ? BIT(KWS_WQ_UNCONVERTED) : 0;
 }
 
-static void kws_wq_release_memory(struct rcu_head *rcu)
+/* @caller is that of the caller's caller after a tail call, so the format says it better. */
+static void kws_wq_find_owner(struct kws_wq_queue *queue, const char *fmt, unsigned long caller)
 {
-	struct kws_wq_queue *queue = container_of(rcu, struct kws_wq_queue, rcu);
-
-	free_percpu(queue->trays);
-	kvfree(queue);
+	mutex_lock(&kws_wq_table_lock);
+	queue->owner = kws_wq_module_at((unsigned long)fmt) ?: kws_wq_module_at(caller);
+	queue->reasons = queue->reasons ?: kws_wq_owner_reason(queue->owner);
+	mutex_unlock(&kws_wq_table_lock);
 }
 
-/* The queue is out of the table. */
-static void kws_wq_free(struct kws_wq_queue *queue)
+/* Under the table's lock. The queue has trays, and nobody has its handle yet. */
+static void kws_wq_begin_service(struct kws_wq_queue *queue)
 {
-	if (kws_wq_served(queue))
-		lockdep_unregister_key(&queue->key);
-	call_rcu(&queue->rcu, kws_wq_release_memory);
+	struct kws_wq_module *owner = queue->owner;
+
+	/* An unconverted module has come since kws_wq_find_owner(). */
+	if (owner->exposed) {
+		queue->reasons = BIT(KWS_WQ_UNCONVERTED);
+		queue->abandoned = true;
+		return;
+	}
+	if (!owner->on_kws) {
+		WRITE_ONCE(owner->on_kws, true);
+		kws_wq_find_families();
+	}
+	queue->linkable = owner->exports || kws_wq_converted_target(owner->module);
+	if ((queue->flags & WQ_FREEZABLE) && kws_wq_freezing)
+		kws_wq_set_frozen(queue, true);
+	kws_wq_apply_bypass(queue);
 }
 
-/* Sets up kws's side. */
-static int kws_wq_serve(struct kws_wq_queue *queue, int max_active)
+static __printf(6, 0) struct workqueue_struct *
+kws_wq_valloc(unsigned long caller, unsigned int flags, int max_active, struct lockdep_map *map,
+	      bool unpin, const char *fmt, va_list args)
 {
-	int cpu;
-
-	queue->trays = alloc_percpu(struct kws_wq_tray);
-	if (!queue->trays)
-		return -ENOMEM;
-	for_each_possible_cpu(cpu)
-		kws_wq_tray_init(queue, cpu);
-	queue->run = kws_wq_runner_run;
-	raw_spin_lock_init(&queue->lock);
-	INIT_LIST_HEAD(&queue->sleepers);
-	timer_setup(&queue->timer, kws_wq_rescue_tick, 0);
-	/*
-	 * A lockdep map of our own. A rescue runs callbacks while it holds the real queue's map, so
-	 * taking that again would look like a deadlock.
-	 */
-	lockdep_register_key(&queue->key);
-	lockdep_init_map(&queue->map, queue->name, &queue->key, 0);
-	kws_wq_set_limits(queue, kws_wq_clamp(queue->flags, max_active ?: WQ_DFL_ACTIVE));
-	return 0;
-}
-
-static __printf(5, 0) struct workqueue_struct *
-kws_wq_valloc(unsigned int flags, int max_active, struct lockdep_map *map, bool unpin,
-	      const char *fmt, va_list args)
-{
-	const char *reason = kws_wq_reason(flags, max_active, unpin);
-	unsigned int routes = reason ? 0 : roundup_pow_of_two(KWS_WQ_ROUTE_SLOTS * nr_cpu_ids);
-	struct kws_wq_queue *queue = kvzalloc(struct_size(queue, routes, routes), GFP_KERNEL);
+	struct kws_wq_queue *queue = kzalloc(sizeof(*queue), GFP_KERNEL), *stale;
 
 	if (!queue)
 		return NULL;
 	vsnprintf(queue->name, sizeof(queue->name), fmt, args);
 	queue->flags = flags;
-	queue->note = reason ?: kws_wq_pool_names[kws_wq_class(flags)];
-	queue->route_mask = routes - 1;
-	queue->pool = kws_wq_pools[kws_wq_class(flags)];
+	queue->class = kws_wq_class_for(flags);
+	queue->reasons = kws_wq_kind_reason(flags, max_active, unpin);
+	kws_wq_find_owner(queue, fmt, caller);
 	if (kws_wq_table_reserve(queue))
 		goto free;
-	if (!reason && kws_wq_serve(queue, max_active))
+	if (!queue->reasons && kws_wq_make_trays(queue, max_active))
 		goto unreserve;
 	queue->real = map ? kws_alloc_workqueue_map(queue->name, flags, max_active, map) :
 			    alloc_workqueue("%s", flags, max_active, queue->name);
 	if (!queue->real)
 		goto unreserve;
 
+	/* An entry with this address is that of a queue which unconverted code has destroyed. */
+	stale = kws_wq_take_entry(queue->real);
+	if (stale)
+		kws_wq_free(stale);
+	if (queue->trays)
+		kws_pool_follow(queue->class->pool);
+
 	mutex_lock(&kws_wq_table_lock);
-	if (!reason && (flags & WQ_FREEZABLE) && kws_wq_freezing)
-		kws_wq_trays_freeze(queue, false);
+	if (queue->trays)
+		kws_wq_begin_service(queue);
 	kws_wq_table_add(queue);
 	mutex_unlock(&kws_wq_table_lock);
 	return queue->real;
 
 unreserve:
+	mutex_lock(&kws_wq_table_lock);
 	kws_wq_table_remove(queue);
+	mutex_unlock(&kws_wq_table_lock);
 free:
 	kws_wq_free(queue);
 	return NULL;
@@ -131,21 +116,28 @@ void kws_wq_destroy_workqueue(struct workqueue_struct *wq)
 {
 	struct kws_wq_queue *queue = kws_wq_find(wq);
 
-	if (kws_wq_served(queue))
-		kws_wq_quiesce(queue, true);
+	if (queue)
+		kws_wq_drain(queue);
 	/*
 	 * Leave the table first. Once the real queue is freed, a new one may get its address, and a
 	 * look-up of that would find our entry.
 	 */
+	queue = kws_wq_take_entry(wq);
 	if (queue) {
-		kws_wq_table_remove(queue);
+		kws_wq_quiesce(queue);
 		kws_wq_log(queue);
+		kws_wq_free(queue);
 	}
 	destroy_workqueue(wq);
-	if (queue)
-		kws_wq_free(queue);
 }
 EXPORT_SYMBOL_GPL(kws_wq_destroy_workqueue);
+
+/* How the DRM core destroys a queue of drmm_alloc_ordered_workqueue(). */
+void kws_wq_drmm_release(struct drm_device *device, void *wq)
+{
+	kws_wq_destroy_workqueue(wq);
+}
+EXPORT_SYMBOL_GPL(kws_wq_drmm_release);
 
 static void kws_wq_devm_destroy(void *wq)
 {
@@ -164,7 +156,7 @@ static struct workqueue_struct *kws_wq_manage(struct device *dev, struct workque
 		va_list __args;				\
 							\
 		va_start(__args, last);			\
-		__wq = kws_wq_valloc(__VA_ARGS__, __args);	\
+		__wq = kws_wq_valloc(_RET_IP_, __VA_ARGS__, __args);	\
 		va_end(__args);				\
 		__wq;					\
 	})
@@ -215,8 +207,8 @@ void kws_wq_set_max_active(struct workqueue_struct *wq, int max_active)
 	struct kws_wq_queue *queue = kws_wq_find(wq);
 
 	workqueue_set_max_active(wq, max_active);
-	if (kws_wq_served(queue))
-		kws_wq_set_limits(queue, kws_wq_clamp(queue->flags, max_active));
+	if (queue)
+		kws_wq_set_max(queue, max_active);
 }
 EXPORT_SYMBOL_GPL(kws_wq_set_max_active);
 
@@ -224,54 +216,11 @@ EXPORT_SYMBOL_GPL(kws_wq_set_max_active);
 bool kws_wq_congested(int cpu, struct workqueue_struct *wq)
 {
 	struct kws_wq_queue *queue = kws_wq_find(wq);
-	struct kws_wq_tray *tray;
 
 	if (workqueue_congested(cpu, wq))
 		return true;
-	if (!kws_wq_served(queue))
-		return false;
-	tray = per_cpu_ptr(queue->trays, cpu == WORK_CPU_UNBOUND ? raw_smp_processor_id() : cpu);
-	return READ_ONCE(tray->starved) && !READ_ONCE(tray->posted) && !list_empty(&tray->items);
+	if (cpu == WORK_CPU_UNBOUND)
+		cpu = raw_smp_processor_id();
+	return queue && READ_ONCE(per_cpu_ptr(queue->trays, cpu)->starved);
 }
 EXPORT_SYMBOL_GPL(kws_wq_congested);
-
-void kws_wq_pools_exit(void)
-{
-	struct kws_wq_queue *queue;
-	unsigned long id;
-
-	/*
-	 * These queues were leaked, or destroyed by unconverted code, as the DRM core does with
-	 * drmm_alloc_ordered_workqueue(). The real queue may be gone, so it is not touched.
-	 */
-	xa_for_each(&kws_wq_by_id, id, queue) {
-		if (kws_wq_served(queue)) {
-			pr_warn("kws_wq: converted code never destroyed queue %s\n", queue->name);
-			kws_wq_quiesce(queue, false);
-		}
-		kws_wq_table_remove(queue);
-		kws_wq_free(queue);
-	}
-	xa_destroy(&kws_wq_by_id);
-	for (int i = 0; i < ARRAY_SIZE(kws_wq_pools); i++)
-		kws_pool_destroy(kws_wq_pools[i]);
-	rcu_barrier();
-}
-
-int __init kws_wq_pools_init(void)
-{
-	for (int i = 0; i < ARRAY_SIZE(kws_wq_pools); i++) {
-		bool highpri = i & kws_wq_class(WQ_HIGHPRI);
-		/* max_active is the only limit on a queue's threads. */
-		struct kws_pool_attrs attrs = { .max_workers = PID_MAX_LIMIT,
-						.flags = highpri ? 0 : KWS_POOL_POLITE,
-						.nice = highpri ? MIN_NICE : 0 };
-
-		kws_wq_pools[i] = kws_pool_create(kws_wq_pool_names[i], &attrs);
-		if (IS_ERR(kws_wq_pools[i])) {
-			kws_wq_pools_exit();
-			return PTR_ERR(kws_wq_pools[i]);
-		}
-	}
-	return 0;
-}

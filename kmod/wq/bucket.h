@@ -17,6 +17,8 @@ extern unsigned int kws_wq_bucket_bits;
 int kws_wq_buckets_init(void);
 void kws_wq_buckets_exit(void);
 struct kws_wq_run *kws_wq_current_run(void);
+work_func_t kws_wq_running_callback(const struct kws_wq_queue *queue);
+void kws_wq_give_up_timers(const struct kws_wq_queue *queue);
 
 /* The functions after this one are called under the bucket's lock. */
 static __always_inline struct kws_wq_bucket *kws_wq_bucket(const void *address)
@@ -25,13 +27,25 @@ static __always_inline struct kws_wq_bucket *kws_wq_bucket(const void *address)
 }
 
 bool kws_wq_is_running(struct kws_wq_bucket *bucket, const struct kws_wq_waiter *waiter);
-void kws_wq_end_pending(struct kws_wq_bucket *bucket, const struct work_struct *work);
+void kws_wq_end_pending(struct kws_wq_bucket *bucket, const struct work_struct *work, bool moved);
 void kws_wq_wake_waiters(struct kws_wq_bucket *bucket, const struct work_struct *work);
 
 static inline bool kws_wq_waits_for(const struct kws_wq_waiter *waiter, const struct kws_wq_run *run)
 {
 	return run->work == waiter->work && run->func == waiter->func &&
 	       (!waiter->queue || run->queue == waiter->queue);
+}
+
+/* Undoes kws_wq_arm(), but does not stop the timer. */
+static inline void kws_wq_disarm(struct delayed_work *dwork)
+{
+	if (!list_empty(&dwork->work.entry))
+		list_del_init(&dwork->work.entry);
+	/*
+	 * If the timer fires at this instant, either function will do, but the kernel's must find
+	 * the item on no list. Pairs with the timer's call through this pointer.
+	 */
+	smp_store_release(&dwork->timer.function, delayed_work_timer_fn);
 }
 
 /* Whether a cancel_work_sync() of the item is under way. */

@@ -99,6 +99,12 @@ static inline unsigned long kws_wq_data_unpack(unsigned long data)
 	return pool << WORK_OFFQ_POOL_SHIFT | (data & WORK_STRUCT_STATIC);
 }
 
+/* @data is in our format. */
+static inline unsigned long kws_wq_data_forget_pool(unsigned long data)
+{
+	return data | KWS_WQ_POOL_MASK << KWS_WQ_POOL_SHIFT;
+}
+
 /* Ends the caller's ownership of an item that is on no queue. */
 static inline void kws_wq_release(struct work_struct *work)
 {

@@ -20,28 +20,26 @@ static struct dentry *kws_wq_directory;
 
 static void kws_wq_describe(struct kws_wq_queue *queue, char *line)
 {
-	unsigned long run = 0, in_flight = 0, writes = READ_ONCE(queue->gate.writes);
-	unsigned int runners = READ_ONCE(queue->gate.permits), max_active = 0;
+	unsigned long run = 0, in_flight = 0, overflows = 0;
+	unsigned int runners = 0, max_active = 0;
+	struct kws_wq_tray *tray;
 	int cpu, length;
 
 	/* An empty name is shown as its NUL. */
 	length = string_escape_mem(queue->name, strlen(queue->name) ?: 1, line, KWS_WQ_LINE_BYTES,
 				   ESCAPE_OCTAL | ESCAPE_NAP | ESCAPE_APPEND, " \\");
-	if (kws_wq_served(queue)) {
+	if (queue->trays) {
 		max_active = kws_wq_max_active(queue);
-		for_each_possible_cpu(cpu) {
-			struct kws_wq_tray *tray = per_cpu_ptr(queue->trays, cpu);
-
+		kws_wq_for_each_tray(tray, cpu, queue) {
 			run += READ_ONCE(tray->started);
-			runners += READ_ONCE(tray->own_gate.permits);
-			in_flight += READ_ONCE(tray->intake.count);
-			for (int color = 0; color < KWS_WQ_COLORS; color++)
-				in_flight += READ_ONCE(tray->in_flight[color]);
+			in_flight += READ_ONCE(tray->load);
+			runners += READ_ONCE(tray->nr_runners);
+			overflows += READ_ONCE(tray->overflows);
 		}
 	}
 	snprintf(line + length, KWS_WQ_LINE_BYTES - length, " %s %lu %lu %u %u %lu %lu %s",
-		 kws_wq_served(queue) ? "kws" : "kernel", run, in_flight, runners, max_active,
-		 READ_ONCE(queue->rescues), writes, queue->note);
+		 queue->reasons ? "kernel" : "kws", run, in_flight, runners, max_active, overflows,
+		 READ_ONCE(queue->gate.writes), kws_wq_note(queue));
 }
 
 /* The queue is being destroyed. */

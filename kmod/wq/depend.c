@@ -3,8 +3,8 @@
  * The flush-dependency check: what memory reclaim depends on must not wait for a queue without
  * WQ_MEM_RECLAIM. The waiter and the queue can each be kws's or the kernel's, and neither side can
  * see the other's flags. So in the mixed cases we provoke the kernel's own check: a kernel worker
- * that waits for kws also flushes a stand-in queue, and a callback on kws that waits for the kernel
- * sets PF_MEMALLOC.
+ * that waits for kws also flushes an item on kws_wq_chores, and a callback on kws that waits for the
+ * kernel sets PF_MEMALLOC. The first costs a sleep, so only kernels with lockdep do it.
  */
 
 #include <linux/delay.h>
@@ -14,9 +14,7 @@
 #include "bucket.h"
 #include "exports.h"
 #include "item.h"
-
-/* Has no WQ_MEM_RECLAIM, and stands in for the queues of kws that have none. */
-static struct workqueue_struct *kws_wq_stand_in;
+#include "table.h"
 
 static bool kws_wq_in_reclaim_queue(const struct kws_wq_run *run)
 {
@@ -47,7 +45,8 @@ bool kws_wq_check_flush(const struct kws_wq_queue *target, work_func_t func)
 	WARN_ONCE(kws_wq_in_reclaim_queue(run),
 		  "kws_wq: WQ_MEM_RECLAIM %s:%ps is flushing !WQ_MEM_RECLAIM %s:%ps\n",
 		  run->queue->name, run->func, target->name, func);
-	return !run && current_work() && !(current->flags & PF_MEMALLOC);
+	return IS_ENABLED(CONFIG_LOCKDEP) && !run && current_work() &&
+	       !(current->flags & PF_MEMALLOC);
 }
 
 /* Sleeps. The kernel makes its check only in a flush that has something to wait for. */
@@ -57,7 +56,7 @@ void kws_wq_check_kernel_worker(void)
 
 	INIT_WORK_ONSTACK(&probe, kws_wq_stand_in_run);
 	do {
-		queue_work(kws_wq_stand_in, &probe);
+		queue_work(kws_wq_chores, &probe);
 	} while (!flush_work(&probe));
 	destroy_work_on_stack(&probe);
 }
@@ -88,14 +87,3 @@ bool kws_wq_current_is_mem_reclaim(void)
 	return run ? kws_wq_in_reclaim_queue(run) : current_is_workqueue_mem_reclaim();
 }
 EXPORT_SYMBOL_GPL(kws_wq_current_is_mem_reclaim);
-
-int __init kws_wq_depend_init(void)
-{
-	kws_wq_stand_in = alloc_workqueue("kws_wq", WQ_UNBOUND, 0);
-	return kws_wq_stand_in ? 0 : -ENOMEM;
-}
-
-void kws_wq_depend_exit(void)
-{
-	destroy_workqueue(kws_wq_stand_in);
-}

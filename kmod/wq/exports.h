@@ -6,9 +6,14 @@
 #ifndef KWS_WQ_EXPORTS_H
 #define KWS_WQ_EXPORTS_H
 
+#include <linux/moduleparam.h>
+
 #include "wq.h"
 
 struct device;
+struct drm_device;
+
+extern const struct kernel_param_ops kws_wq_mark;
 
 __printf(1, 4) struct workqueue_struct *
 kws_wq_alloc(const char *fmt, unsigned int flags, int max_active, ...);
@@ -21,6 +26,7 @@ extern typeof(kws_wq_alloc_map) kws_wq_alloc_map_unpinned;
 extern typeof(kws_wq_alloc_devm) kws_wq_alloc_devm_unpinned;
 
 extern typeof(destroy_workqueue) kws_wq_destroy_workqueue;
+void kws_wq_drmm_release(struct drm_device *device, void *wq);
 extern typeof(drain_workqueue) kws_wq_drain_workqueue;
 extern typeof(__flush_workqueue) kws_wq_flush_workqueue;
 extern typeof(workqueue_set_max_active) kws_wq_set_max_active;

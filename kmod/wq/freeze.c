@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * WQ_FREEZABLE. The kernel freezes such queues together with its freezable threads, and offers no
- * hook for that. So one freezable thread stops their trays, and freezes when their runners are
- * gone.
+ * hook for that. So one freezable thread takes their free places away, and freezes when the items
+ * that had one have run.
  */
 
 #include <linux/delay.h>
@@ -24,38 +24,23 @@ static struct task_struct *kws_wq_freezer_task;
 
 static bool kws_wq_freezable(const struct kws_wq_queue *queue)
 {
-	return kws_wq_served(queue) && (queue->flags & WQ_FREEZABLE);
+	return queue->trays && (queue->flags & WQ_FREEZABLE);
 }
 
-/* Any context. True from before the kernel freezes the real queue until just before it thaws it. */
-bool kws_wq_real_freezing(const struct kws_wq_queue *queue)
-{
-	return (queue->flags & WQ_FREEZABLE) && freezing(kws_wq_freezer_task);
-}
-
-/* Returns true if the queue has no runner, and can get none. */
+/* Returns true if no item of the queue is running or has a place. None can get one afterwards. */
 static bool kws_wq_try_freeze(struct kws_wq_queue *queue)
 {
-	bool quiet;
+	struct kws_wq_tray *tray;
+	bool quiet = true;
+	int cpu;
 
 	if (!kws_wq_freezing)
-		kws_wq_trays_freeze(queue, true);
-	if (!kws_wq_no_runners(queue))
-		return false;
-	/*
-	 * A cancelled item leaves its tray's quota unused, and a submitter may have posted a runner
-	 * on that quota since we looked. So take the quota away, and look again.
-	 */
-	kws_wq_trays_freeze(queue, false);
-	if (!kws_wq_no_runners(queue))
-		return false;
-	/*
-	 * The kernel may hold back a rescue that has not begun until the thaw, and a driver's
-	 * suspend hook that flushes the queue would then hang. Let the suspend fail instead.
-	 */
-	raw_spin_lock_irq(&queue->lock);
-	quiet = !queue->rescue;
-	raw_spin_unlock_irq(&queue->lock);
+		kws_wq_set_frozen(queue, true);
+	kws_wq_for_each_tray(tray, cpu, queue) {
+		raw_spin_lock_irq(&tray->lock);
+		quiet &= !tray->taken && !kws_wq_placed(tray);
+		raw_spin_unlock_irq(&tray->lock);
+	}
 	return quiet;
 }
 
@@ -87,7 +72,7 @@ static void kws_wq_thaw_all(void)
 	mutex_lock(&kws_wq_table_lock);
 	xa_for_each(&kws_wq_by_id, id, queue)
 		if (kws_wq_freezable(queue))
-			kws_wq_trays_thaw(queue);
+			kws_wq_set_frozen(queue, false);
 	kws_wq_freezing = false;
 	mutex_unlock(&kws_wq_table_lock);
 }

@@ -15,7 +15,5 @@ bool kws_wq_check_flush(const struct kws_wq_queue *target, work_func_t func);
 void kws_wq_check_kernel_worker(void);
 unsigned int kws_wq_kernel_flush_begin(void);
 void kws_wq_kernel_flush_end(unsigned int saved);
-int kws_wq_depend_init(void);
-void kws_wq_depend_exit(void);
 
 #endif /* KWS_WQ_ITEM_H */

@@ -5,10 +5,16 @@
 
 #include "wq.h"
 
-void kws_wq_runner_run(struct kws_work *work);
-void kws_wq_run_burst(struct kws_wq_tray *tray, unsigned int index, const unsigned long *horizon);
+/* awake.c. With interrupts off, on the runner's own thread. */
+void kws_wq_awake_begin(struct kws_wq_run *run, struct kws_wq_tray *tray, bool on_kws);
+void kws_wq_awake_end(struct kws_wq_run *run);
 
-/* rescue.c */
-void kws_wq_rescue_tick(struct timer_list *timer);
+/* runner.c */
+void kws_wq_run_burst(struct kws_wq_tray *tray, unsigned int bit);
+void kws_wq_runner_run(struct kws_work *work);
+
+/* overflow.c */
+bool kws_wq_overflow_stock(struct kws_wq_tray *tray, gfp_t gfp);
+bool kws_wq_overflow_full(const struct kws_wq_queue *queue);
 
 #endif /* KWS_WQ_RUNNER_H */

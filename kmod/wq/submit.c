@@ -9,36 +9,11 @@
 #include "data.h"
 #include "exports.h"
 #include "item.h"
+#include "owner.h"
 #include "table.h"
 #include "tray.h"
 
-/*
- * The tray that the caller submits to: that of its CPU, as a rule. But a task that has migrated
- * would have items in two trays, where the newer could take every permit and wait for the older. So
- * a task stays with a tray until that is empty. A per-CPU queue has permits for each tray.
- */
-static __always_inline struct kws_wq_tray *kws_wq_route(struct kws_wq_queue *queue)
-{
-	unsigned int cpu = smp_processor_id(), last;
-	u16 *route;
-
-	if (!in_task() || is_percpu_thread() || !(queue->flags & WQ_UNBOUND))
-		return this_cpu_ptr(queue->trays);
-	/* An entry is a CPU's number plus one, or 0 if it has never been used. */
-	route = &queue->routes[current->pid & queue->route_mask];
-	last = READ_ONCE(*route);
-	if (unlikely(last != cpu + 1)) {
-		if (last && !list_empty(&per_cpu_ptr(queue->trays, last - 1)->items))
-			return per_cpu_ptr(queue->trays, last - 1);
-		WRITE_ONCE(*route, cpu + 1);
-	}
-	return this_cpu_ptr(queue->trays);
-}
-
-/*
- * Makes an idle item pending, and the caller's to queue. Under the bucket's lock, here and below,
- * except from kws_wq_queue_rcu_work().
- */
+/* Makes an idle item pending, and the caller's to queue. Under the bucket's lock, here and below. */
 static __always_inline bool kws_wq_claim(struct work_struct *work)
 {
 	/* Fully ordered, also when it fails. Pairs with kws_wq_start() and with the kernel's. */
@@ -50,57 +25,38 @@ static __always_inline bool kws_wq_claim(struct work_struct *work)
 	return false;
 }
 
-/* Queues an item that is not running, if the tray's intake is open for the present epoch. */
-static __always_inline bool kws_wq_intake_add(struct kws_wq_queue *queue, struct kws_wq_tray *tray,
-					      struct work_struct *work)
-{
-	struct kws_wq_intake *intake = &tray->intake;
-	bool open;
-
-	if (READ_ONCE(intake->color) == KWS_WQ_SHUT)
-		return false;
-	raw_spin_lock(&intake->lock);
-	/*
-	 * A flusher raises the epoch, and then collects the intake under this lock. If we still
-	 * read the old epoch, it will find our item and wait for it. If we read the new one, the
-	 * item must not get the intake's old color, and goes through the tray.
-	 */
-	open = intake->color == kws_wq_color(queue);
-	if (open) {
-		atomic_long_set(&work->data,
-				kws_wq_data_pack(kws_wq_data(work), tray->id, intake->color));
-		list_add_tail(&work->entry, &intake->items);
-		WRITE_ONCE(intake->count, intake->count + 1);
-	}
-	raw_spin_unlock(&intake->lock);
-	return open;
-}
-
-/* Under the tray's lock, after kws_wq_tray_add(). */
-static __always_inline void kws_wq_intake_open(struct kws_wq_tray *tray, unsigned int color)
-{
-	if (!tray->starved && tray->posted != KWS_WQ_ALL_POSTED)
-		return;
-	raw_spin_lock(&tray->intake.lock);
-	WRITE_ONCE(tray->intake.color, color);
-	raw_spin_unlock(&tray->intake.lock);
-}
-
-/* The caller owns PENDING. */
-static __always_inline void kws_wq_enqueue(struct kws_wq_bucket *bucket, struct kws_wq_queue *queue,
-					   unsigned int cpu, struct work_struct *work)
+/*
+ * The caller owns PENDING. Returns the item's tray if that is closed, for kws_wq_unlock() to move
+ * the item on, and else NULL.
+ */
+static __always_inline struct kws_wq_tray *kws_wq_enqueue(struct kws_wq_bucket *bucket,
+							  struct kws_wq_queue *queue,
+							  unsigned int cpu, struct work_struct *work)
 {
 	struct kws_wq_run *run = kws_wq_find_run(bucket, work, queue);
+	struct kws_route *route = NULL;
 	struct kws_wq_tray *tray;
-	unsigned int color;
+	unsigned int color, todo;
+	bool closed;
 
 	if (WARN_ONCE(!list_empty(&work->entry) || (run && run->again),
 		      "kws_wq: the item of %ps is corrupt, or was initialized while pending\n",
 		      work->func))
-		return;
-	tray = cpu < nr_cpu_ids ? per_cpu_ptr(queue->trays, cpu) : kws_wq_route(queue);
-	if (!run && kws_wq_intake_add(queue, tray, work))
-		return;
+		return NULL;
+	kws_wq_note_use(queue);
+	if (unlikely(atomic_read(&queue->diverted)) && !run) {
+		kws_wq_to_kernel(queue->real, cpu, work);
+		return NULL;
+	}
+	if (cpu >= nr_cpu_ids) {
+		cpu = smp_processor_id();
+		/* A per-CPU queue has places for each tray, and so needs no order among them. */
+		if ((queue->flags & WQ_UNBOUND) && kws_route_needed()) {
+			route = kws_route_find(queue->routes, cpu);
+			cpu = kws_route_cpu(queue->routes, route);
+		}
+	}
+	tray = per_cpu_ptr(queue->trays, cpu);
 
 	raw_spin_lock(&tray->lock);
 	/*
@@ -109,20 +65,22 @@ static __always_inline void kws_wq_enqueue(struct kws_wq_bucket *bucket, struct 
 	 * first.
 	 */
 	color = kws_wq_color(queue);
-	WRITE_ONCE(tray->in_flight[color], tray->in_flight[color] + 1);
-	WRITE_ONCE(tray->accepted, tray->accepted + 1);
 	atomic_long_set(&work->data, kws_wq_data_pack(kws_wq_data(work), tray->id, color));
-	/*
-	 * If the item is running on this queue, leave it with that runner, which adds it to the
-	 * tray afterwards. From the tray, a second runner could start it while it still ran.
-	 */
-	if (run) {
+	todo = kws_wq_tray_admit(tray, color);
+	/* A runner would take the item next, find it running and park it. Spare that wake-up. */
+	if (run && list_empty(&tray->items) && kws_wq_ready(tray)) {
+		kws_wq_tray_count_taken(tray, 1);
 		run->again = tray;
 	} else {
-		kws_wq_tray_add(tray, work);
-		kws_wq_intake_open(tray, color);
+		list_add_tail(&work->entry, &tray->items);
+		if (!tray->starved)
+			kws_wq_offer(tray);
 	}
-	raw_spin_unlock(&tray->lock);
+	if (route)
+		WRITE_ONCE(route->ticket, tray->started + tray->load - tray->taken);
+	closed = tray->state == KWS_WQ_CLOSED;
+	kws_wq_unlock_tray(tray, todo);
+	return closed ? tray : NULL;
 }
 
 /*
@@ -137,39 +95,50 @@ static noinline void kws_wq_check_chained(struct kws_wq_queue *queue, work_func_
 		  "kws_wq: %ps is queued from outside on %s, which is draining\n", func, queue->name);
 }
 
-/* Returns the queue if kws serves @wq, and else NULL. */
+/* Returns the queue if it is movable, and else NULL. */
 static __always_inline struct kws_wq_queue *kws_wq_target(struct workqueue_struct *wq)
 {
-	struct kws_wq_queue *queue = __kws_wq_find(wq);
+	struct kws_wq_queue *queue = kws_wq_entry(wq);
 
-	return kws_wq_served(queue) ? queue : NULL;
+	return kws_wq_movable(queue) ? queue : NULL;
 }
 
-/* Drops the bucket's lock. @queue, unless it is NULL, has just been given an item with @func. */
+/*
+ * Drops the bucket's lock. @queue, unless it is NULL, has just been given an item with @func, and
+ * @closed is what kws_wq_enqueue() has returned.
+ */
 static __always_inline void kws_wq_unlock(struct kws_wq_bucket *bucket, unsigned long flags,
-					  struct kws_wq_queue *queue, work_func_t func)
+					  struct kws_wq_queue *queue, work_func_t func,
+					  struct kws_wq_tray *closed)
 	__releases(&bucket->lock)
 {
 	/*
 	 * Read this before unlocking. Afterwards the item could run and wake a task that then
-	 * drains the queue, and we would warn about a submit that came before that drain.
+	 * drains the queue, and we would warn about a submit that came before that drain. An item
+	 * that has gone to the real queue may have run already, so the kernel is left to judge it.
 	 */
-	bool draining = queue && unlikely(atomic_read(&queue->drainers));
+	bool draining = queue && unlikely(atomic_read(&queue->drainers)) &&
+			!atomic_read(&queue->diverted);
 
 	raw_spin_unlock(&bucket->lock);
 	if (draining)
 		kws_wq_check_chained(queue, func);
+	if (unlikely(closed))
+		kws_wq_help_move(closed);
 	local_irq_restore(flags);
 }
 
 bool kws_wq_queue_work_on(int cpu, struct workqueue_struct *wq, struct work_struct *work)
 {
 	struct kws_wq_bucket *bucket = kws_wq_bucket(work);
+	struct kws_wq_tray *closed = NULL;
 	work_func_t func = work->func;
 	struct kws_wq_queue *queue;
 	unsigned long flags;
 	bool queued;
 
+	if (!kws_wq_may_have(work))
+		return queue_work_on(cpu, wq, work);
 	raw_spin_lock_irqsave(&bucket->lock, flags);
 	queue = kws_wq_target(wq);
 	if (unlikely(kws_wq_is_barred(bucket, work))) {
@@ -179,18 +148,21 @@ bool kws_wq_queue_work_on(int cpu, struct workqueue_struct *wq, struct work_stru
 	} else {
 		queued = kws_wq_claim(work);
 		if (likely(queued))
-			kws_wq_enqueue(bucket, queue, cpu, work);
+			closed = kws_wq_enqueue(bucket, queue, cpu, work);
 	}
-	kws_wq_unlock(bucket, flags, queued ? queue : NULL, func);
+	kws_wq_unlock(bucket, flags, queued ? queue : NULL, func, closed);
 	return queued;
 }
 EXPORT_SYMBOL_GPL(kws_wq_queue_work_on);
 
 bool kws_wq_queue_work_node(int node, struct workqueue_struct *wq, struct work_struct *work)
 {
-	struct kws_wq_queue *queue = kws_wq_find(wq);
 	unsigned int cpu = nr_cpu_ids;
+	struct kws_wq_queue *queue;
 
+	if (!kws_wq_may_have(work))
+		return queue_work_node(node, wq, work);
+	queue = kws_wq_find(wq);
 	WARN_ONCE(queue && !(queue->flags & WQ_UNBOUND),
 		  "kws_wq: %ps is queued on a node of %s, which is per-CPU\n", work->func, queue->name);
 	if (node >= 0 && node < MAX_NUMNODES && node_online(node) && node != numa_node_id())
@@ -201,25 +173,28 @@ EXPORT_SYMBOL_GPL(kws_wq_queue_work_node);
 
 /*
  * Queues an item whose delay or grace period is over, and which has had PENDING set all along.
- * @timer is a delayed item's, or NULL.
+ * @dwork is the delayed item, or NULL.
  */
 static void kws_wq_due(struct workqueue_struct *wq, int cpu, struct work_struct *work,
-		       struct timer_list *timer)
+		       struct delayed_work *dwork)
 {
 	struct kws_wq_bucket *bucket = kws_wq_bucket(work);
+	struct kws_wq_tray *closed = NULL;
 	work_func_t func = work->func;
 	struct kws_wq_queue *queue;
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(&bucket->lock, flags);
-	if (timer)
-		timer->function = delayed_work_timer_fn;
-	queue = kws_wq_target(wq);
+	if (dwork)
+		kws_wq_disarm(dwork);
+	queue = kws_wq_entry(wq);
 	if (WARN_ONCE(!queue, "kws_wq: %ps is due on a queue that was destroyed\n", func))
 		kws_wq_release(work);
+	else if (kws_wq_movable(queue))
+		closed = kws_wq_enqueue(bucket, queue, cpu, work);
 	else
-		kws_wq_enqueue(bucket, queue, cpu, work);
-	kws_wq_unlock(bucket, flags, queue, func);
+		kws_wq_to_kernel(wq, cpu, work);
+	kws_wq_unlock(bucket, flags, queue, func, closed);
 }
 
 /*
@@ -230,21 +205,23 @@ static void kws_wq_timer_due(struct timer_list *timer)
 {
 	struct delayed_work *dwork = container_of(timer, struct delayed_work, timer);
 
-	kws_wq_due(dwork->wq, dwork->cpu, &dwork->work, timer);
+	kws_wq_due(dwork->wq, dwork->cpu, &dwork->work, dwork);
 }
 
-/* The caller owns PENDING. */
-static void kws_wq_enqueue_after(struct kws_wq_bucket *bucket, struct kws_wq_queue *queue, int cpu,
-				 struct delayed_work *dwork, unsigned long delay)
+/*
+ * The timer calls kws whoever serves the queue now, so that the item goes to whoever does then.
+ *
+ * Unconverted code that cancelled the item and armed it again would get a warning for that function.
+ * So if such code may come, the item is listed for kws_wq_give_up_timers(). Its entry is free until
+ * it is due.
+ */
+static void kws_wq_arm(struct kws_wq_bucket *bucket, struct kws_wq_queue *queue, int cpu,
+		       struct delayed_work *dwork, unsigned long delay)
 {
 	struct timer_list *timer = &dwork->timer;
 
-	WARN_ONCE(timer->function != delayed_work_timer_fn || timer_pending(timer),
-		  "kws_wq: the timer of %ps is not an idle delayed item's\n", dwork->work.func);
-	if (!delay) {
-		kws_wq_enqueue(bucket, queue, cpu, &dwork->work);
-		return;
-	}
+	if (queue->linkable)
+		list_add(&dwork->work.entry, &bucket->timers);
 	dwork->wq = queue->real;
 	dwork->cpu = cpu;
 	timer->function = kws_wq_timer_due;
@@ -257,15 +234,31 @@ static void kws_wq_enqueue_after(struct kws_wq_bucket *bucket, struct kws_wq_que
 		kws_add_timer_global(timer);
 }
 
+/* As kws_wq_enqueue(). */
+static struct kws_wq_tray *kws_wq_enqueue_after(struct kws_wq_bucket *bucket,
+						struct kws_wq_queue *queue, int cpu,
+						struct delayed_work *dwork, unsigned long delay)
+{
+	WARN_ONCE(dwork->timer.function != delayed_work_timer_fn || timer_pending(&dwork->timer),
+		  "kws_wq: the timer of %ps is not an idle delayed item's\n", dwork->work.func);
+	if (!delay)
+		return kws_wq_enqueue(bucket, queue, cpu, &dwork->work);
+	kws_wq_arm(bucket, queue, cpu, dwork, delay);
+	return NULL;
+}
+
 bool kws_wq_queue_delayed_work_on(int cpu, struct workqueue_struct *wq, struct delayed_work *dwork,
 				  unsigned long delay)
 {
 	struct kws_wq_bucket *bucket = kws_wq_bucket(&dwork->work);
 	work_func_t func = dwork->work.func;
+	struct kws_wq_tray *closed = NULL;
 	struct kws_wq_queue *queue;
 	unsigned long flags;
 	bool queued;
 
+	if (!kws_wq_may_have(&dwork->work))
+		return queue_delayed_work_on(cpu, wq, dwork, delay);
 	raw_spin_lock_irqsave(&bucket->lock, flags);
 	queue = kws_wq_target(wq);
 	if (kws_wq_is_barred(bucket, &dwork->work)) {
@@ -275,9 +268,9 @@ bool kws_wq_queue_delayed_work_on(int cpu, struct workqueue_struct *wq, struct d
 	} else {
 		queued = kws_wq_claim(&dwork->work);
 		if (queued)
-			kws_wq_enqueue_after(bucket, queue, cpu, dwork, delay);
+			closed = kws_wq_enqueue_after(bucket, queue, cpu, dwork, delay);
 	}
-	kws_wq_unlock(bucket, flags, queued && !delay ? queue : NULL, func);
+	kws_wq_unlock(bucket, flags, queued && !delay ? queue : NULL, func, closed);
 	return queued;
 }
 EXPORT_SYMBOL_GPL(kws_wq_queue_delayed_work_on);
@@ -288,10 +281,13 @@ bool kws_wq_mod_delayed_work_on(int cpu, struct workqueue_struct *wq, struct del
 	struct work_struct *work = &dwork->work;
 	struct kws_wq_bucket *bucket = kws_wq_bucket(work);
 	work_func_t func = work->func;
+	struct kws_wq_tray *closed = NULL;
 	struct kws_wq_queue *queue;
 	bool pending, owned;
 	unsigned long flags;
 
+	if (!kws_wq_may_have(work))
+		return mod_delayed_work_on(cpu, wq, dwork, delay);
 	pending = kws_wq_lock_withdraw(bucket, work, &dwork->timer, &flags);
 	owned = pending;
 	queue = kws_wq_target(wq);
@@ -310,9 +306,9 @@ bool kws_wq_mod_delayed_work_on(int cpu, struct workqueue_struct *wq, struct del
 			owned = kws_wq_claim(work);
 		}
 		if (owned)
-			kws_wq_enqueue_after(bucket, queue, cpu, dwork, delay);
+			closed = kws_wq_enqueue_after(bucket, queue, cpu, dwork, delay);
 	}
-	kws_wq_unlock(bucket, flags, owned && !delay ? queue : NULL, func);
+	kws_wq_unlock(bucket, flags, owned && !delay ? queue : NULL, func, closed);
 	return pending;
 }
 EXPORT_SYMBOL_GPL(kws_wq_mod_delayed_work_on);
@@ -324,15 +320,25 @@ static void kws_wq_rcu_due(struct rcu_head *rcu)
 	kws_wq_due(rwork->wq, WORK_CPU_UNBOUND, &rwork->work, NULL);
 }
 
-/* An rcu_work cannot be cancelled, so claiming it needs no bucket lock. */
 bool kws_wq_queue_rcu_work(struct workqueue_struct *wq, struct rcu_work *rwork)
 {
-	if (!kws_wq_served(kws_wq_find(wq)))
+	struct kws_wq_bucket *bucket = kws_wq_bucket(&rwork->work);
+	unsigned long flags;
+	bool queued;
+
+	if (!kws_wq_may_have(&rwork->work))
 		return queue_rcu_work(wq, rwork);
-	if (!kws_wq_claim(&rwork->work))
-		return false;
-	rwork->wq = wq;
-	kws_call_rcu_hurry(&rwork->rcu, kws_wq_rcu_due);
-	return true;
+	raw_spin_lock_irqsave(&bucket->lock, flags);
+	if (!kws_wq_target(wq)) {
+		queued = queue_rcu_work(wq, rwork);
+	} else {
+		queued = kws_wq_claim(&rwork->work);
+		if (queued) {
+			rwork->wq = wq;
+			kws_call_rcu_hurry(&rwork->rcu, kws_wq_rcu_due);
+		}
+	}
+	raw_spin_unlock_irqrestore(&bucket->lock, flags);
+	return queued;
 }
 EXPORT_SYMBOL_GPL(kws_wq_queue_rcu_work);

@@ -7,6 +7,7 @@
 DEFINE_MUTEX(kws_wq_table_lock);
 DEFINE_HASHTABLE(kws_wq_by_real, 10);
 DEFINE_XARRAY_ALLOC(kws_wq_by_id);
+struct workqueue_struct *kws_wq_chores;
 
 /* Gives the queue its id, which leaves room in work->data for the ids of its trays. */
 int kws_wq_table_reserve(struct kws_wq_queue *queue)
@@ -27,19 +28,35 @@ void kws_wq_table_add(struct kws_wq_queue *queue)
 /* Also for a queue that was only reserved. */
 void kws_wq_table_remove(struct kws_wq_queue *queue)
 {
-	mutex_lock(&kws_wq_table_lock);
+	lockdep_assert_held(&kws_wq_table_lock);
 	hash_del_rcu(&queue->node);
 	xa_erase(&kws_wq_by_id, queue->id);
-	mutex_unlock(&kws_wq_table_lock);
 }
 
-/* The result lasts as long as @wq does. Any context. */
+/* Takes the entry for @wq out of the table and returns it, if there is one. Sleeps. */
+struct kws_wq_queue *kws_wq_take_entry(const struct workqueue_struct *wq)
+{
+	struct kws_wq_queue *queue;
+
+	mutex_lock(&kws_wq_table_lock);
+	rcu_read_lock();
+	queue = kws_wq_entry(wq);
+	rcu_read_unlock();
+	if (queue)
+		kws_wq_table_remove(queue);
+	mutex_unlock(&kws_wq_table_lock);
+	return queue;
+}
+
+/* NULL unless the queue is movable. The result lasts as long as @wq does. Any context. */
 struct kws_wq_queue *kws_wq_find(const struct workqueue_struct *wq)
 {
 	struct kws_wq_queue *queue;
 
 	rcu_read_lock();
-	queue = __kws_wq_find(wq);
+	queue = kws_wq_entry(wq);
+	if (!kws_wq_movable(queue))
+		queue = NULL;
 	rcu_read_unlock();
 	return queue;
 }

@@ -1,103 +1,73 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Trays, their runners and their gates. Interrupts are off unless a function says otherwise. */
+/* A tray's items and their places. Interrupts are off unless a function says otherwise. */
 #ifndef KWS_WQ_TRAY_H
 #define KWS_WQ_TRAY_H
 
-#include <linux/sched.h>
+#include "post.h"
 
-#include "wq.h"
+/* What a change to a tray leaves for kws_wq_unlock_tray(), since it needs other locks. */
+#define KWS_WQ_SWEEP	BIT(0)	/* the tray starves, and others may have spare places */
+#define KWS_WQ_FEED	BIT(1)	/* the gate has a place, and a tray that starves */
+#define KWS_WQ_WAKE	BIT(2)	/* somebody may be waiting for this, in kws_wq_wait() */
 
-struct kws_wq_sleeper {
-	struct list_head node;		/* queue->lock */
-	struct task_struct *task;
-};
+/* gate.c. The first two are called under the tray's lock, and return the flags above. */
+unsigned int kws_wq_gate_ask(struct kws_wq_tray *tray);
+unsigned int kws_wq_gate_settle(struct kws_wq_tray *tray, bool ran);
+void kws_wq_follow_up(struct kws_wq_tray *tray, unsigned int todo);
+void kws_wq_set_max(struct kws_wq_queue *queue, int max_active);
+void kws_wq_set_frozen(struct kws_wq_queue *queue, bool frozen);
 
-void kws_wq_tray_init(struct kws_wq_queue *queue, int cpu);
-void kws_wq_tray_kick(struct kws_wq_tray *tray);
-void kws_wq_gate_put(struct kws_wq_tray *tray);
-void kws_wq_set_limits(struct kws_wq_queue *queue, unsigned int max_active);
-void kws_wq_trays_freeze(struct kws_wq_queue *queue, bool grace);
-void kws_wq_trays_thaw(struct kws_wq_queue *queue);
-bool kws_wq_no_runners(struct kws_wq_queue *queue);
-
-void kws_wq_wake(struct kws_wq_queue *queue);
-void kws_wq_sleeper_add(struct kws_wq_queue *queue, struct kws_wq_sleeper *sleeper);
-void kws_wq_sleeper_remove(struct kws_wq_queue *queue, struct kws_wq_sleeper *sleeper);
-
-/*
- * Like wait_event(), which we cannot use: wakers have interrupts off, and on PREEMPT_RT a wait
- * queue's lock sleeps. A waker changes the state under a lock that @condition takes too. So either
- * the sleeper sees the change, or the waker sees the sleeper on the list.
- */
-#define kws_wq_wait(queue, condition)					\
-	do {								\
-		struct kws_wq_queue *__queue = (queue);			\
-		struct kws_wq_sleeper __sleeper;			\
-									\
-		kws_wq_sleeper_add(__queue, &__sleeper);		\
-		for (;;) {						\
-			set_current_state(TASK_UNINTERRUPTIBLE);	\
-			if (condition)					\
-				break;					\
-			schedule();					\
-		}							\
-		kws_wq_sleeper_remove(__queue, &__sleeper);		\
-	} while (0)
+/* move.c */
+bool kws_wq_move_oldest(struct kws_wq_tray *tray, enum kws_wq_state state);
+void kws_wq_help_move(struct kws_wq_tray *tray);
+void kws_wq_to_kernel(struct workqueue_struct *wq, int cpu, struct work_struct *work);
 
 static inline unsigned int kws_wq_color(const struct kws_wq_queue *queue)
 {
 	return READ_ONCE(queue->epoch) % KWS_WQ_COLORS;
 }
 
-/* Under the tray's lock. Shuts the intake, after which the tray's list and counts are complete. */
-static __always_inline void kws_wq_tray_collect(struct kws_wq_tray *tray)
+static inline void kws_wq_unlock_tray(struct kws_wq_tray *tray, unsigned int todo)
+	__releases(&tray->lock)
 {
-	struct kws_wq_intake *intake = &tray->intake;
-	unsigned int color = intake->color;
-
-	if (color == KWS_WQ_SHUT)
-		return;
-	raw_spin_lock(&intake->lock);
-	list_splice_tail_init(&intake->items, &tray->items);
-	WRITE_ONCE(tray->in_flight[color], tray->in_flight[color] + intake->count);
-	WRITE_ONCE(tray->accepted, tray->accepted + intake->count);
-	WRITE_ONCE(intake->count, 0);
-	WRITE_ONCE(intake->color, KWS_WQ_SHUT);
-	raw_spin_unlock(&intake->lock);
+	raw_spin_unlock(&tray->lock);
+	if (unlikely(todo))
+		kws_wq_follow_up(tray, todo);
 }
 
-/* Under the tray's lock. Whether it has an item that may start. */
-static __always_inline bool kws_wq_tray_ready(const struct kws_wq_tray *tray)
+/* Under the tray's lock, here and below. Counts an item in, and gets it a place if there is one. */
+static inline unsigned int kws_wq_tray_admit(struct kws_wq_tray *tray, unsigned int color)
 {
-	return !list_empty(&tray->items) && (likely(!tray->freezing) || tray->quota);
+	tray->in_flight[color]++;
+	WRITE_ONCE(tray->accepted, tray->accepted + 1);
+	WRITE_ONCE(tray->load, tray->load + 1);
+	return tray->load > tray->places && !tray->starved ? kws_wq_gate_ask(tray) : 0;
 }
 
-/* Under the tray's lock. Sees to it that the tray's items have a runner coming. */
-static __always_inline void kws_wq_tray_attend(struct kws_wq_tray *tray)
+/* An item that is off the list is about to run or to be parked; with -1, it was parked. */
+static inline void kws_wq_tray_count_taken(struct kws_wq_tray *tray, int count)
 {
-	if (!tray->posted && !tray->starved && kws_wq_tray_ready(tray))
-		kws_wq_tray_kick(tray);
+	WRITE_ONCE(tray->taken, tray->taken + count);
+	WRITE_ONCE(tray->started, tray->started + count);
 }
 
-/* Under the tray's lock. Queues an item that is counted as in flight. */
-static __always_inline void kws_wq_tray_add(struct kws_wq_tray *tray, struct work_struct *work)
+/* Whether the gate wants places back from the tray. */
+static inline bool kws_wq_gate_short(const struct kws_wq_tray *tray)
 {
-	bool wanted = !tray->posted ||
-		      (!list_empty(&tray->items) && tray->posted != KWS_WQ_ALL_POSTED);
-
-	kws_wq_tray_collect(tray);
-	list_add_tail(&work->entry, &tray->items);
-	if (wanted && !tray->starved && kws_wq_tray_ready(tray))
-		kws_wq_tray_kick(tray);
+	return READ_ONCE(tray->gate->nr_starved) > tray->starved || READ_ONCE(tray->gate->free) < 0;
 }
 
-/* Under the tray's lock. An item has run, or was cancelled. If true, kws_wq_wake() must follow. */
-static __always_inline bool kws_wq_tray_retire(struct kws_wq_tray *tray, unsigned int color)
+/* Counts an item out that is neither listed nor taken: it @ran, or was withdrawn or moved. */
+static inline unsigned int kws_wq_tray_retire(struct kws_wq_tray *tray, unsigned int color, bool ran)
 {
-	unsigned int left = tray->in_flight[color] - 1;
+	bool last = !--tray->in_flight[color] && color != kws_wq_color(tray->queue);
+	unsigned int todo = last ? KWS_WQ_WAKE : 0;
 
-	WRITE_ONCE(tray->in_flight[color], left);
-	return !left && color != kws_wq_color(tray->queue);
+	WRITE_ONCE(tray->load, tray->load - 1);
+	if (kws_wq_gate_short(tray) || tray->starved != (tray->load > tray->places) ||
+	    tray->places > tray->load + READ_ONCE(tray->gate->keep))
+		todo |= kws_wq_gate_settle(tray, ran);
+	return todo;
 }
 
 #endif /* KWS_WQ_TRAY_H */

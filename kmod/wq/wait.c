@@ -7,6 +7,7 @@
 #include "data.h"
 #include "exports.h"
 #include "item.h"
+#include "owner.h"
 #include "table.h"
 
 /* Under the bucket's lock. The run of the item on kws that began last, or NULL. */
@@ -53,7 +54,8 @@ static bool kws_wq_kernel_flush_work(struct work_struct *work)
 	return waited;
 }
 
-bool kws_wq_flush_work(struct work_struct *work)
+/* Sets *@moved if the item has gone to the kernel instead of running. */
+static bool kws_wq_flush_once(struct work_struct *work, bool *moved)
 {
 	struct kws_wq_bucket *bucket = kws_wq_bucket(work);
 	struct kws_wq_queue *queue = NULL;
@@ -103,7 +105,21 @@ bool kws_wq_flush_work(struct work_struct *work)
 		kws_wq_kernel_flush_work(work);
 	kws_wq_waiter_sleep(&waiter);
 	kws_wq_waiter_remove(bucket, &waiter);
+	*moved = waiter.moved;
 	return true;
+}
+
+bool kws_wq_flush_work(struct work_struct *work)
+{
+	bool waited = false, moved;
+
+	if (!kws_wq_may_have(work))
+		return kws_wq_kernel_flush_work(work);
+	do {
+		moved = false;
+		waited |= kws_wq_flush_once(work, &moved);
+	} while (moved);
+	return waited;
 }
 EXPORT_SYMBOL_GPL(kws_wq_flush_work);
 
@@ -115,7 +131,7 @@ bool kws_wq_flush_delayed_work(struct delayed_work *dwork)
 	 */
 	local_irq_disable();
 	if (timer_delete_sync(&dwork->timer))
-		dwork->timer.function(&dwork->timer);
+		READ_ONCE(dwork->timer.function)(&dwork->timer);
 	local_irq_enable();
 	return kws_wq_flush_work(&dwork->work);
 }
@@ -144,6 +160,8 @@ static bool kws_wq_cancel_sync(struct work_struct *work, struct timer_list *time
 	bool pending, running;
 	unsigned long flags;
 
+	if (!kws_wq_may_have(work))
+		return timer ? cancel_delayed_work_sync(to_delayed_work(work)) : cancel_work_sync(work);
 	pending = kws_wq_lock_withdraw(bucket, work, timer, &flags);
 	pending = kws_wq_cancel_locked(work, timer, pending);
 	running = kws_wq_last_run(bucket, work);
@@ -199,6 +217,8 @@ unsigned int kws_wq_work_busy(struct work_struct *work)
 	unsigned long flags;
 	unsigned int busy;
 
+	if (!kws_wq_may_have(work))
+		return work_busy(work);
 	raw_spin_lock_irqsave(&bucket->lock, flags);
 	busy = work_busy(work) | (kws_wq_last_run(bucket, work) ? WORK_BUSY_RUNNING : 0);
 	raw_spin_unlock_irqrestore(&bucket->lock, flags);

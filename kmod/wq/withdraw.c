@@ -7,6 +7,7 @@
 #include "data.h"
 #include "exports.h"
 #include "item.h"
+#include "owner.h"
 #include "table.h"
 #include "tray.h"
 
@@ -16,25 +17,26 @@ static bool kws_wq_unqueue(struct kws_wq_bucket *bucket, struct work_struct *wor
 	unsigned long data = kws_wq_data(work);
 	struct kws_wq_tray *tray = kws_wq_tray_by_id(kws_wq_data_tray(data));
 	struct kws_wq_run *run = kws_wq_find_run(bucket, work, tray->queue);
-	bool found = true, wake;
+	unsigned int todo;
 
 	raw_spin_lock(&tray->lock);
-	kws_wq_tray_collect(tray);
-	if (run && run->again)
+	if (run && run->again) {
 		run->again = NULL;
-	else if (!list_empty(&work->entry))
+		kws_wq_tray_count_taken(tray, -1);
+	} else if (!list_empty(&work->entry)) {
 		list_del_init(&work->entry);
-	else
-		found = false;
-	wake = found && kws_wq_tray_retire(tray, kws_wq_data_color(data));
-	raw_spin_unlock(&tray->lock);
-	if (!found)
+	} else {
+		raw_spin_unlock(&tray->lock);
 		return false;
+	}
+	todo = kws_wq_tray_retire(tray, kws_wq_data_color(data), false);
+	/* The item's place may have gone to the next on the list. */
+	if (!tray->posted)
+		kws_wq_attend(tray);
+	kws_wq_unlock_tray(tray, todo);
 
 	atomic_long_set(&work->data, kws_wq_data_unpack(data) | WORK_STRUCT_PENDING);
-	if (wake)
-		kws_wq_wake(tray->queue);
-	kws_wq_end_pending(bucket, work);
+	kws_wq_end_pending(bucket, work, false);
 	kws_wq_wake_waiters(bucket, work);
 	return true;
 }
@@ -62,7 +64,7 @@ bool kws_wq_lock_withdraw(struct kws_wq_bucket *bucket, struct work_struct *work
 			   (timer && timer->function == delayed_work_timer_fn && timer_pending(timer))) {
 			return false;
 		} else if (timer && timer_delete(timer)) {
-			timer->function = delayed_work_timer_fn;
+			kws_wq_disarm(to_delayed_work(work));
 			return true;
 		}
 		/*
@@ -92,6 +94,8 @@ static bool kws_wq_cancel(struct work_struct *work, struct timer_list *timer)
 	unsigned long flags;
 	bool pending;
 
+	if (!kws_wq_may_have(work))
+		return timer ? cancel_delayed_work(to_delayed_work(work)) : cancel_work(work);
 	pending = kws_wq_lock_withdraw(bucket, work, timer, &flags);
 	pending = kws_wq_cancel_locked(work, timer, pending);
 	raw_spin_unlock_irqrestore(&bucket->lock, flags);
@@ -119,6 +123,8 @@ static bool kws_wq_disable(struct work_struct *work, struct timer_list *timer)
 	unsigned long flags;
 	bool pending;
 
+	if (!kws_wq_may_have(work))
+		return timer ? disable_delayed_work(to_delayed_work(work)) : disable_work(work);
 	pending = kws_wq_lock_withdraw(bucket, work, timer, &flags);
 	if (pending)
 		kws_wq_release(work);
@@ -145,6 +151,8 @@ bool kws_wq_enable_work(struct work_struct *work)
 	unsigned long flags;
 	bool enabled;
 
+	if (!kws_wq_may_have(work))
+		return enable_work(work);
 	/*
 	 * A pending item cannot be disabled, so enabling it is a client's bug. The kernel's
 	 * enable_work() then cancels the item and warns. Withdraw it first, or that would spin.

@@ -11,7 +11,7 @@ from scripts.vm.kernels import Kernel
 SUBSYSTEMS = ("drivers/md", "drivers/block", "drivers/nvme", "fs")
 # What converted code must not take from the kernel itself.
 HEADER = host.CHECKOUT / "kmod/include/kws/workqueue.h"
-BUILDS, FAILS, NEITHER = "builds", "FAILS", "neither"
+BUILDS, FAILS, NEITHER, REFUSED = "builds", "FAILS", "neither", "refused"
 
 
 def _imports(module: Path) -> set[str]:
@@ -39,12 +39,13 @@ def _verdict(kernel: Kernel, path: str) -> tuple[str, str]:
     try:
         made = convert.make(kernel, module, True, build.LEAN)
     except convert.BuildFailure as failure:
+        if "PF_WQ_WORKER" in failure.cause:
+            return REFUSED, failure.cause
         return FAILS if _builds_stock(kernel, module) else NEITHER, failure.cause
     renamed = set(re.findall(r"(?m)^#pragma redefine_extname (\w+)", HEADER.read_text()))
     if missed := renamed & _imports(made[0]):
         return FAILS, f"still calls the kernel's {', '.join(sorted(missed))}"
-    places = convert.worker_flag_users(kernel, module)
-    return BUILDS, f"tests PF_WQ_WORKER ({', '.join(places)})" if places else ""
+    return BUILDS, ""
 
 
 def main() -> None:
@@ -57,6 +58,7 @@ def main() -> None:
         verdicts.append(verdict)
         print(f"{verdict:8}{path:44}{note}", flush=True)
     print(f"{verdicts.count(BUILDS)} of {len(paths)} modules of Linux {kernel.release} build; "
+          f"{verdicts.count(REFUSED)} are refused for PF_WQ_WORKER; "
           f"{verdicts.count(NEITHER)} build neither with kws nor without")
     if FAILS in verdicts:
         raise host.Failure("a module builds only without kws")

@@ -33,6 +33,11 @@ def check_header() -> ktap.Tally:
     sources = {name: f"#include <linux/workqueue.h>\nvoid use(struct workqueue_struct *wq);\n"
                      f"void use(struct workqueue_struct *wq) {{ {call}; }}\n"
                for name, call in UNCOVERED.items()}
+    wanted = [rf"/{name}\.c:.*error: .*does not cover this call" for name in sources]
+    sources["flag"] = ("#include <linux/sched.h>\nbool use(void);\n"
+                       "bool use(void) { return is_percpu_thread() &&\n"
+                       "current->flags & PF_WQ_WORKER; }\n")
+    wanted.append(r"/flag\.c:4:.*error: .*poisoned .PF_WQ_WORKER")
     with tempfile.TemporaryDirectory(prefix="kws-") as scratch:
         for name, text in sources.items():
             Path(scratch, f"{name}.c").write_text(text)
@@ -46,7 +51,6 @@ def check_header() -> ktap.Tally:
         log = subprocess.run(["make", "-k", "-C", kernels.default().headers, f"M={scratch}",
                               *objects], env=host.environment(), text=True,
                              capture_output=True).stderr
-    wanted = [rf"/{name}\.c:.*error: .*does not cover this call" for name in sources]
     failures = [f"no compiler error matches {pattern}:\n{log}"
                 for pattern in [*wanted, r"error: #error .*must come before"]
                 if not re.search(pattern, log)]
@@ -74,9 +78,10 @@ def check_try() -> ktap.Tally:
     cases = [
         (PLAIN, "grep -q ^tried /proc/modules\n", True,
          r"plain +kws, which ran 1000 items[\s\S]*\nmedian +\d"),
-        (with_line("if (current->flags & PF_WQ_WORKER) atomic_inc(&done);")
-         .replace("WQ_UNBOUND, 0", "WQ_UNBOUND, 1"), "", True,
-         r"the kernel, because its max_active is 1[\s\S]*tests PF_WQ_WORKER \(tried\.c:\d+\)"),
+        (PLAIN.replace("WQ_UNBOUND, 0", "WQ_UNBOUND, 1"), "", True,
+         "the kernel, because its max_active is 1"),
+        (with_line("if (current->flags & PF_WQ_WORKER) atomic_inc(&done);"), "", False,
+         r"does not build with kws: .*tried\.c:\d+.*poisoned .PF_WQ_WORKER"),
         (with_line("no_such_call();"), "", False, "even without kws: .*no_such_call"),
         (with_line("delayed_work_timer_fn(NULL);"), "", False,
          "does not build with kws: .*delayed_work_timer_fn"),

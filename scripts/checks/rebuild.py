@@ -6,6 +6,7 @@ A script stands in for the compiler. It has a version, and notes what it is aske
 
 import os
 import shutil
+import subprocess
 import tempfile
 from pathlib import Path
 from typing import Callable, Iterator, Sequence
@@ -27,6 +28,11 @@ gcc "$@" && for word; do
     [ "$last" != -o ] || echo "$word" >>"$0.made"
     last=$word
 done
+"""
+# It ends as the file "end" beside it says, in one probe.
+FAILING_COMPILER = """#!/bin/sh
+case "$*" in *-DPROBE_WQ_BH*) . "${0%/*}/end" ;; esac
+exec gcc "$@"
 """
 PKG_CONFIG = """#!/bin/sh
 [ -e "$0.version" ] || exit 1
@@ -88,6 +94,20 @@ def _programs(scratch: Path, tree: Path) -> Verdicts:
                             [f"KSRC={kernels.source()}", tree / "selftests" / name], name, changes)
 
 
+def _probes(scratch: Path, tree: Path) -> Verdicts:
+    answers, compiler = tree / "kmod/probed.h", scratch / "failing"
+    _install(compiler, FAILING_COMPILER)
+    ends = {"is killed": "kill -KILL $$", "says nothing": "exit 1", "works": "",
+            "loses its child": "echo 'gcc: Killed signal terminated program cc1'; exit 1"}
+    for name, end in ends.items():
+        (scratch / "end").write_text(end)
+        answers.unlink(missing_ok=True)
+        subprocess.run(["make", "-C", kernels.stock().headers, f"M={tree}", f"CC={compiler}",
+                        "kmod/probed.h"], env=host.environment(), capture_output=True)
+        yield (f"a probe whose compiler {name} gives {'no' if end else 'an'} answer",
+               answers.exists() != bool(end))
+
+
 def _modules(scratch: Path, tree: Path) -> Verdicts:
     """Both Makefiles that call Kbuild, each on one empty module."""
     compiler, headers = scratch / "kcc", kernels.stock().headers
@@ -132,6 +152,7 @@ def check() -> ktap.Tally:
     tree = build.mirror("rebuild")
     with tempfile.TemporaryDirectory(prefix="kws-") as name:
         scratch = Path(name)
-        verdicts = [*_programs(scratch, tree), *_modules(scratch, tree), *_client(scratch)]
+        verdicts = [*_programs(scratch, tree), *_probes(scratch, tree), *_modules(scratch, tree),
+                    *_client(scratch)]
     return ktap.Tally(sum(holds for _, holds in verdicts),
                       [f"not so: {claim}" for claim, holds in verdicts if not holds])

@@ -57,6 +57,7 @@ COMMON = [
     Boot("torture", ["torture.sh 15 ledger_balances"], cpus=4),
     Boot("misuse", ["contracts.sh misuse"], warns=True),
     Boot("wq", ["contracts.sh wq-quiet"]),
+    Boot("wq-family", ["wq_family.sh"]),
     Boot("wq-system", ["contracts.sh wq-hotplug", "contracts.sh wq-freezer"], cpus=4),
     Boot("wq-misuse", ["contracts.sh wq-misuse"], warns=True),
     Boot("wq-torture", ["torture.sh 15 drop_in_ledger_balances"], cpus=4),
@@ -64,7 +65,7 @@ COMMON = [
 # Linux 6.1 keeps its cpuset partitions from modules.
 CPUSET = Boot("cpuset", ["cpuset.sh"])
 # Slow on the debug kernel, where only make test-all runs them.
-BARE = Boot("bare", ["contracts.sh bare"], cpus=4)
+BARE = Boot("bare", ["contracts.sh bare", "contracts.sh wq-bare"], cpus=4)
 LONG = [Boot("reload", ["reload.sh 200"]), BARE]
 # A CPU that comes up late has no fair server, so a real-time task there starves all others.
 LATE_CPUS = dataclasses.replace(BARE, name="bare-late", options=["maxcpus=1"])
@@ -87,11 +88,14 @@ STOCK = [
     Boot("compat", _device("ioctl_test32", "item_test32")),
     Boot("released", ["reload.sh 10", "observe.sh sysfs_changes_a_pool pool_names_stay_text "
                       "top_shows_load_and_depth"], extra=release.files),
-    Boot("isolated", ["contracts.sh isolated"], cpus=4, options=["isolcpus=2", "nohz_full=3"]),
+    Boot("isolated", ["contracts.sh isolated", "contracts.sh wq-isolated"], cpus=4,
+         options=["isolcpus=2", "nohz_full=3"]),
+    Boot("wq-masked", ["contracts.sh wq-masked"], options=["workqueue.unbound_cpus=0"]),
 ]
 # The kernel's own modules on kws. They are built from the source of one series.
-WQ_CRYPT = Boot("wq-crypt", ["wq_crypt.sh fio_verifies disks_are_the_stock_modules "
-                             "queues_are_shown_by_name"], extra=clients.dm_crypt)
+WQ_CRYPT = Boot("wq-crypt", ["wq_crypt.sh fio_verifies fio_verifies_while_the_server_changes "
+                             "disks_are_the_stock_modules queues_are_shown_by_name"],
+                extra=clients.dm_crypt)
 CLIENTS = [
     Boot("wq-swap", ["wq_crypt.sh swap_works_under_pressure"], options=["mem=768M"],
          extra_seconds=900, extra=clients.dm_crypt),
@@ -112,6 +116,10 @@ CLIENTS = [
 ]
 # On the stock kernel, in make test-all.
 RARE = [
+    Boot("wq-large", ["contracts.sh wq-large"]),
+    Boot("wq-nvme", ["wq_nvme.sh"], extra=clients.nvme),
+    Boot("wq-xfs", ["wq_xfs.sh"], extra=clients.xfs),
+    Boot("wq-raid", ["wq_raid.sh"], extra=clients.raid),
     Boot("wq-veritysetup", ["wq_verity.sh cryptsetup_verity_test_passes"], extra_seconds=1800,
          extra=clients.dm_verity_and_cryptsetup),
     # The debug kernel has neither error correction for dm-verity nor huge pages.

@@ -22,6 +22,10 @@ REASONS = {
     "ordered": "it is ordered",
     "max_active_1": "its max_active is 1",
     "bh": "its items run in softirq context",
+    "unconverted": "a module that is not converted links to this one",
+    "sleepers": "it is per-CPU, and too many of its callbacks slept at once",
+    "tuned": "its files in sysfs were changed",
+    "bypass": "it matches kws_wq's parameter bypass",
 }
 USAGE = "make try MODULE=<directory, or a path in the kernel's source> [RUN=<script>] [UNPIN=1]"
 
@@ -78,7 +82,7 @@ def _report_queues(output: str, ran_script: bool) -> None:
     print(f"\n{'queue':28} served by")
     for (name, server, note), count in queues.items():
         print(f"{name:28} " + (f"kws, which ran {count} items" if server == "kws" else
-                               f"the kernel, because {REASONS[note]}"))
+                               f"the kernel, because {REASONS.get(note, note)}"))
 
 
 def _report_times(output: str) -> None:
@@ -99,10 +103,6 @@ def main() -> None:
     files = build.modules(kernel)
     builds = {"stock": convert.make(kernel, module, False),
               "converted": convert.make(kernel, module, True)}
-    if places := convert.worker_flag_users(kernel, module):
-        host.say(f"warning: the module tests PF_WQ_WORKER ({', '.join(places)}). kws's threads "
-                 "lack that flag, so this code would take its own callbacks for other tasks. "
-                 "Do not convert it as it is.")
     tools = userland.programs(userland.STORAGE) if script else {}
     host.say(f"booting {guest.describe(kernel, 2)}")
     outcome = guest.run(kernel, "try", f"set -- {ROUNDS}\n{SCRIPT.read_text()}",

@@ -17,6 +17,8 @@ VERITY = {"veritysetup": "cryptsetup-bin"}
 CRYPTSETUP = {"bash": "bash", "cryptsetup": "cryptsetup-bin", "losetup": "mount",
               "dd": "coreutils", "stat": "coreutils", "sha256sum": "coreutils"}
 BTRFS = {"btrfs": "btrfs-progs", "mkfs.btrfs": "btrfs-progs"}
+XFS = {"mkfs.xfs": "xfsprogs", "xfs_repair": "xfsprogs"}
+NVME = ("host/nvme-core", "host/nvme-fabrics", "target/nvmet", "target/nvme-loop")
 NETWORK = {"bash": "bash", "ip": "iproute2", "ss": "iproute2", "wg": "wireguard-tools",
            "iperf3": "iperf3", "ping": "iputils-ping", "ping6": "iputils-ping", "ncat": "ncat",
            "iptables-legacy": "iptables"}
@@ -88,6 +90,27 @@ def btrfs(kernel: Kernel) -> dict[str, Path]:
     programs = userland.programs(userland.STORAGE | STRESS | BTRFS) | _libgcc()
     return programs | _ram_disk(kernel) | convert.files(
         kernel, convert.in_source(kernel, "fs/btrfs"), ["brd", "crc32c_generic"])
+
+
+def xfs(kernel: Kernel) -> dict[str, Path]:
+    programs = userland.programs(userland.STORAGE | STRESS | XFS) | _libgcc()
+    return programs | _ram_disk(kernel) | convert.files(
+        kernel, convert.in_source(kernel, "fs/xfs", unpin=True), ["brd", "crc32c_generic"])
+
+
+def raid(kernel: Kernel) -> dict[str, Path]:
+    return userland.programs(userland.STORAGE | {"mdadm": "mdadm"}) | _ram_disk(kernel) | (
+        convert.files(kernel, convert.in_source(kernel, "drivers/md/raid456"),
+                      ["brd", "crc32c_generic"]))
+
+
+def nvme(kernel: Kernel) -> dict[str, Path]:
+    """The target's queue is per-CPU in some versions. The stock modules are loaded at boot."""
+    files = userland.programs(userland.STORAGE)
+    for path in NVME:
+        module = convert.in_source(kernel, f"drivers/nvme/{path}", unpin=True)
+        files |= convert.files(kernel, module, [module.name or ""])
+    return files
 
 
 def wireguard(kernel: Kernel) -> dict[str, Path]:

@@ -144,18 +144,6 @@ def make(kernel: Kernel, module: Module, converted: bool, flags: Sequence[str] =
     return made
 
 
-def worker_flag_users(kernel: Kernel, module: Module) -> list[str]:
-    """Where the converted build's own files test PF_WQ_WORKER, which kws's threads lack."""
-    copy = tree(kernel, module, True)
-    used = {Path(word) for record in copy.rglob(".*.o.cmd")
-            for word in re.findall(r"\S+\.[ch]\b", record.read_text(errors="replace"))}
-    own = {(copy / path).resolve() for path in used}
-    return [f"{path.relative_to(copy)}:{number}"
-            for path in sorted(own) if path.is_relative_to(copy) and path.is_file()
-            for number, line in enumerate(path.read_text(errors="replace").splitlines(), 1)
-            if "PF_WQ_WORKER" in line]
-
-
 def depends(path: Path) -> list[str]:
     listing = host.output(["modinfo", "--field=depends", path]).strip()
     return [name.replace("-", "_") for name in listing.split(",") if name]

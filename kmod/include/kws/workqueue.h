@@ -3,8 +3,8 @@
  * Moves a module's workqueues to kws: compile each of its files with -include kws/workqueue.h, as
  * workqueue.mk does. See docs/porting.md.
  *
- * Only the symbols of workqueue's functions are renamed. No type, macro or identifier changes, and
- * no other header is included, so the source means what it did.
+ * The symbols of workqueue's functions are renamed, and the module is marked as converted. No type
+ * changes and no other header is included, so the source means what it did, or does not compile.
  */
 #ifndef KWS_WORKQUEUE_H
 #define KWS_WORKQUEUE_H
@@ -29,6 +29,7 @@
 #endif
 
 #pragma redefine_extname destroy_workqueue		kws_wq_destroy_workqueue
+#pragma redefine_extname __drmm_workqueue_release	kws_wq_drmm_release
 #pragma redefine_extname drain_workqueue		kws_wq_drain_workqueue
 #pragma redefine_extname __flush_workqueue		kws_wq_flush_workqueue
 #pragma redefine_extname workqueue_set_max_active	kws_wq_set_max_active
@@ -72,6 +73,44 @@ KWS_WQ_UNCOVERED int apply_workqueue_attrs(struct workqueue_struct *wq,
 KWS_WQ_UNCOVERED void workqueue_set_min_active(struct workqueue_struct *wq, int min_active);
 KWS_WQ_UNCOVERED _Bool current_is_workqueue_rescuer(void);
 KWS_WQ_UNCOVERED void delayed_work_timer_fn(struct timer_list *timer);
+
+/*
+ * kws's threads cannot have PF_WQ_WORKER, so code that tests it would take its own callbacks for
+ * other tasks, and must not compile. The macro can be poisoned only after <linux/sched.h> has
+ * defined it. That header names is_percpu_thread() a little later, so that name does it, once.
+ */
+#pragma push_macro("PF_WQ_WORKER")
+#pragma push_macro("is_percpu_thread")
+#define is_percpu_thread									\
+	_Pragma("pop_macro(\"PF_WQ_WORKER\")") _Pragma("GCC poison PF_WQ_WORKER")		\
+	_Pragma("pop_macro(\"is_percpu_thread\")") is_percpu_thread
+
+#ifdef MODULE
+
+/* As __moduleparam_const, which the section's other entries have. */
+#if defined(CONFIG_ALPHA) || defined(CONFIG_IA64) || defined(CONFIG_PPC64)
+#define KWS_WQ_MARK_CONST
+#else
+#define KWS_WQ_MARK_CONST const
+#endif
+
+/*
+ * The mark is a struct kernel_param that sysfs does not show. kws_wq.ko looks for it as each module
+ * is loaded, to tell converted ones from the others.
+ */
+extern const struct kernel_param_ops kws_wq_mark;
+static KWS_WQ_MARK_CONST struct {
+	const char *name;
+	void *module;
+	const struct kernel_param_ops *ops;
+	unsigned long permissions_and_flags;
+	void *argument;
+} kws_wq_converted __used __section("__param") __aligned(sizeof(void *)) = {
+	.name = "kws_wq_converted",
+	.ops = &kws_wq_mark,
+};
+
+#endif /* MODULE */
 
 /**
  * kws_wq_pool() - a pool on which a queue's callbacks can run loops

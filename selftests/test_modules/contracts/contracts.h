@@ -13,7 +13,10 @@
 struct contract {
 	char name[96];
 	void (*run)(void);
-	/* The runs that include it: see contracts.sh. With "shell" it needs /bin/sh. */
+	/*
+	 * The runs that include it: see contracts.sh. With "shell" it needs /bin/sh, and with
+	 * "module" it cannot be built into the kernel.
+	 */
 	const char *tags;
 };
 
@@ -31,7 +34,7 @@ struct contract {
 	each(moving) each(polite) each(here)
 #define WQ_SUITES(each)										\
 	each(kernel_unbound) each(kernel_percpu) each(kws_unbound) each(kws_unpinned)		\
-	each(beyond) each(wq_misuse)
+	each(beyond) each(server) each(wq_misuse)
 
 /* A suite ends with an empty entry. */
 #define DECLARE_SUITE(name)	extern const struct contract name##_contracts[];
@@ -157,7 +160,23 @@ long release_seized_cpu(struct thread *holder);
 int add_length(u64 begin, u64 end, void *sum);
 
 int write_file(const char *path, const char *text);
+bool shell(const char *command);
+/* The machine's mask for unbound work. */
+void set_unbound_cpus(const struct cpumask *cpus);
+/* While work that was queued there waits. */
+void check_cpu_2_is_left_alone(void);
+void pin_to(int cpu);
 
+/* An item for the drop-in's tests, with a function of this module, which is not converted. */
+struct foreign_work {
+	struct work_struct work;
+	bool on_real_queue;
+};
+
+void foreign_work_run(struct work_struct *work);
+
+/* On CPU 0, in another task, whose id has the same low bits as the caller's. */
+void call_as_stranger(void (*fn)(void *arg), void *arg);
 void call_in_hardirq(void (*fn)(void *arg), void *arg);
 void call_in_softirq(void (*fn)(void *arg), void *arg);
 void call_on_worker(struct kws_pool *pool, void (*fn)(void *arg), void *arg);

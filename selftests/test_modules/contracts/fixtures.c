@@ -2,6 +2,7 @@
 /* Items, threads and contexts for the tests to use. */
 
 #include <linux/irq_work.h>
+#include <linux/kernel_stat.h>
 #include <linux/kthread.h>
 #include <linux/sched/signal.h>
 #include <linux/timer.h>
@@ -164,6 +165,78 @@ int write_file(const char *path, const char *text)
 }
 EXPORT_SYMBOL_GPL(write_file);
 
+/* Returns true if the command succeeds. */
+bool shell(const char *command)
+{
+	const char *const argv[] = { "/bin/sh", "-ec", command, NULL };
+
+	return !call_usermodehelper(argv[0], (char **)argv, NULL, UMH_WAIT_PROC);
+}
+EXPORT_SYMBOL_GPL(shell);
+
+void set_unbound_cpus(const struct cpumask *cpus)
+{
+	char text[64];
+
+	snprintf(text, sizeof(text), "%*pb", cpumask_pr_args(cpus));
+	CHECK_EQ(write_file("/sys/devices/virtual/workqueue/cpumask", text), 0);
+}
+EXPORT_SYMBOL_GPL(set_unbound_cpus);
+
+#define WATCHDOG_CPUS	"awk '/^cpu:/ { cpu = $2 } /kws_watchdog/ { print cpu }' /proc/timer_list"
+
+void check_cpu_2_is_left_alone(void)
+{
+	unsigned int timers = kstat_softirqs_cpu(TIMER_SOFTIRQ, 2);
+
+	/* A watchdog fires about six hundred times. */
+	msleep(2500);
+	CHECK_LE(kstat_softirqs_cpu(TIMER_SOFTIRQ, 2) - timers, 30);
+	EVENTUALLY(shell(WATCHDOG_CPUS " | grep -q ."));
+	CHECK(!shell(WATCHDOG_CPUS " | grep -qx 2"));
+}
+EXPORT_SYMBOL_GPL(check_cpu_2_is_left_alone);
+
+void pin_to(int cpu)
+{
+	CHECK_EQ(set_cpus_allowed_ptr(current, cpumask_of(cpu)), 0);
+}
+EXPORT_SYMBOL_GPL(pin_to);
+
+struct stranger {
+	void (*fn)(void *arg);
+	void *arg;
+	pid_t like;
+};
+
+static long stranger_main(void *data)
+{
+	struct stranger *stranger = data;
+
+	if ((current->pid - stranger->like) % 64)
+		return false;
+	pin_to(0);
+	stranger->fn(stranger->arg);
+	return true;
+}
+
+void call_as_stranger(void (*fn)(void *arg), void *arg)
+{
+	struct stranger stranger = { fn, arg, current->pid };
+
+	while (!thread_join(thread_start(stranger_main, &stranger)))
+		;
+}
+EXPORT_SYMBOL_GPL(call_as_stranger);
+
+void foreign_work_run(struct work_struct *work)
+{
+	struct foreign_work *foreign = container_of(work, struct foreign_work, work);
+
+	foreign->on_real_queue = current_work() == work;
+}
+EXPORT_SYMBOL_GPL(foreign_work_run);
+
 struct call {
 	void (*fn)(void *arg);
 	void *arg;
@@ -235,6 +308,7 @@ void call_on_worker(struct kws_pool *pool, void (*fn)(void *arg), void *arg)
 }
 
 bool cpu_seized;
+EXPORT_SYMBOL_GPL(cpu_seized);
 
 /* Keeps the CPU's hotplug thread from running, but yields to RCU's thread on PREEMPT_RT. */
 static long hold_cpu(void *cpu)
@@ -257,12 +331,14 @@ struct thread *seize_cpu(long cpu)
 	EVENTUALLY(READ_ONCE(cpu_seized));
 	return holder;
 }
+EXPORT_SYMBOL_GPL(seize_cpu);
 
 long release_seized_cpu(struct thread *holder)
 {
 	WRITE_ONCE(cpu_seized, false);
 	return thread_join(holder);
 }
+EXPORT_SYMBOL_GPL(release_seized_cpu);
 
 int add_length(u64 begin, u64 end, void *sum)
 {

@@ -64,6 +64,7 @@ void test_random(struct rnd_state *random, unsigned int stream)
 {
 	prandom_seed_state(random, seed + stream * 0x9e3779b9U);
 }
+EXPORT_SYMBOL_GPL(test_random);
 
 void test_set_suites(const struct contract *const *list)
 {

@@ -176,6 +176,43 @@ static void cancels_leave_the_others_in_order(void)
 		CHECK_EQ(line.links[i].rank, i / 2);
 }
 
+#define BACKLOG	6
+
+static struct probe *backlog[BACKLOG];
+
+static void submit_backlog(void *pool)
+{
+	for (int i = 0; i < BACKLOG; i++) {
+		backlog[i] = probe_new_shut();
+		kws_submit(pool, &backlog[i]->work);
+	}
+}
+
+/* Our first item is ahead of a stranger's backlog, and has run when we submit the second. */
+static long submit_around_a_backlog(void *pool)
+{
+	struct probe *first = occupy(pool), *second = occupy(pool), *ours = probes_new(2);
+
+	pin_to(0);
+	kws_submit(pool, &ours[0].work);
+	call_as_stranger(submit_backlog, pool);
+	probe_open(first);
+	EVENTUALLY(atomic_read(&ours[0].finished) && atomic_read(&backlog[0]->started));
+	pin_to(1);
+	kws_submit(pool, &ours[1].work);
+	probe_open(second);
+	probe_open(backlog[0]);
+	EVENTUALLY(atomic_read(&ours[1].finished));
+	for (int i = 0; i < BACKLOG; i++)
+		probe_open(backlog[i]);
+	return 0;
+}
+
+static void item_does_not_wait_behind_a_strangers_backlog(void)
+{
+	thread_join(thread_start(submit_around_a_backlog, test_duo_pool()));
+}
+
 const struct contract order_contracts[] = {
 	CONTRACT(roots_start_oldest_first_when_stolen),
 	CONTRACT(chain_ends_on_two_threads),
@@ -183,5 +220,7 @@ const struct contract order_contracts[] = {
 	CONTRACT(tasks_that_a_worker_hands_over_keep_their_order),
 	CONTRACT(item_that_submits_itself_goes_behind),
 	CONTRACT(cancels_leave_the_others_in_order),
+	/* The watchdog would have both workers serve the backlog. */
+	CONTRACT_IN("bare", item_does_not_wait_behind_a_strangers_backlog),
 	{}
 };

@@ -2,7 +2,6 @@
 /* Where and how workers run: attributes, isolated CPUs and hotplug. */
 
 #include <linux/cpu.h>
-#include <linux/kernel_stat.h>
 #include <linux/sched/signal.h>
 
 #include "contracts.h"
@@ -113,15 +112,12 @@ static void isolated_cpus_stay_untouched_unless_named(void)
 static long queue_on_cpu_2(void *pool)
 {
 	struct probe *blocker, *queued = probes_new(1);
-	unsigned int timers;
 
-	CHECK_EQ(set_cpus_allowed_ptr(current, cpumask_of(2)), 0);
+	pin_to(2);
 	blocker = occupy(pool);
 	kws_submit(pool, &queued->work);
-	timers = kstat_softirqs_cpu(TIMER_SOFTIRQ, 2);
-	/* The watchdog fires about a hundred times. */
-	msleep(2500);
-	CHECK_LE(kstat_softirqs_cpu(TIMER_SOFTIRQ, 2) - timers, 30);
+	pin_to(0);
+	check_cpu_2_is_left_alone();
 	probe_open(blocker);
 	return 0;
 }
@@ -133,6 +129,78 @@ static void pool_without_cpus_keeps_its_timer_off_isolated_ones(void)
 	CHECK_EQ(remove_cpu(1), 0);
 	thread_join(thread_start(queue_on_cpu_2, test_pool_with(&attrs)));
 	CHECK_EQ(add_cpu(1), 0);
+}
+
+static bool stays_on_cpu_0(struct kws_pool *pool)
+{
+	for (int i = 0; i < 20; i++)
+		if (visit(pool, 1).cpu)
+			return false;
+	return kws_pool_concurrency(pool) == 1;
+}
+
+static void default_cpus_follow_the_mask_for_unbound_work(void)
+{
+	struct kws_pool *named = test_pool_with(&(struct kws_pool_attrs){ cpumask_of(1) });
+	struct kws_pool *before = test_pool();
+
+	set_unbound_cpus(cpumask_of(0));
+	CHECK(stays_on_cpu_0(test_pool()));
+	EVENTUALLY(stays_on_cpu_0(before));
+	CHECK_EQ(visit(named, 0).cpu, 1);
+	set_unbound_cpus(cpu_possible_mask);
+	EVENTUALLY(visit(before, 1).cpu == 1);
+}
+
+static struct long_job {
+	struct kws_work work;
+	bool sleeps, begun;
+} long_job;
+
+static void wait_to_be_moved(struct kws_work *work)
+{
+	WRITE_ONCE(long_job.begun, true);
+	__EVENTUALLY(READ_ONCE(cpu_seized) && raw_smp_processor_id() == 0,
+		     long_job.sleeps ? msleep(20) : kws_cond_resched());
+}
+
+static long take_the_cpu_of_long_jobs(void *pool)
+{
+	for (int sleeps = 0; sleeps < 2; sleeps++) {
+		struct thread *holder;
+
+		pin_to(0);
+		EVENTUALLY(visit(pool, 1).cpu == 1);
+		long_job = (struct long_job){ .sleeps = sleeps };
+		kws_work_init(&long_job.work, wait_to_be_moved);
+		kws_submit_on(pool, 1, &long_job.work);
+		EVENTUALLY(READ_ONCE(long_job.begun));
+		holder = seize_cpu(1);
+		kws_flush(&long_job.work);
+		release_seized_cpu(holder);
+	}
+	return 0;
+}
+
+static void long_job_leaves_a_taken_cpu_and_its_worker_returns(void)
+{
+	struct kws_pool *pool = test_duo_pool();
+	struct place place;
+
+	thread_join(thread_start(take_the_cpu_of_long_jobs, pool));
+	EVENTUALLY((place = visit(pool, 1), place.cpu == 1 && place.allowed == 1));
+}
+
+static void long_job_keeps_to_the_cpus_of_its_pool(void)
+{
+	struct kws_pool_attrs attrs = { cpumask_of(1), .max_workers = 1 };
+	struct kws_pool *pool = test_pool_with(&attrs);
+	struct task_struct *worker = visit(pool, 1).task;
+	struct probe *blocker = occupy(pool);
+
+	msleep(100);
+	CHECK(cpumask_equal(worker->cpus_ptr, cpumask_of(1)));
+	probe_open(blocker);
 }
 
 static void cpu_that_appears_later_joins(void)
@@ -340,6 +408,9 @@ const struct contract placement_contracts[] = {
 	/* The watchdog may offer the item to another CPU when the host holds this one up. */
 	CONTRACT_IN("bare", attributes_change_while_a_pool_runs),
 	CONTRACT_IN("bare", submit_on_reaches_an_idle_cpu),
+	CONTRACT_IN("quiet shell", default_cpus_follow_the_mask_for_unbound_work),
+	CONTRACT_IN("quiet", long_job_leaves_a_taken_cpu_and_its_worker_returns),
+	CONTRACT_IN("quiet", long_job_keeps_to_the_cpus_of_its_pool),
 	CONTRACT_IN("isolated", isolated_cpus_stay_untouched_unless_named),
 	CONTRACT_IN("isolated", pool_without_cpus_keeps_its_timer_off_isolated_ones),
 	CONTRACT_IN("late", cpu_that_appears_later_joins),

@@ -4,8 +4,8 @@
 #define KIND	WQ_UNBOUND
 #include "fixtures.h"
 
-#define QUEUES	"/sys/kernel/debug/kws_wq/queues"
-#define POOL_CPUS	"/sys/kernel/kws/wq/cpus"
+#define POOL		"/sys/kernel/kws/wq/"
+#define POOL_CPUS	POOL "cpus"
 
 /* Linux 6.12.122 has WQ_PERCPU, but refuses it beside WQ_BH. */
 #if KWS_HAVE_WQ_BH
@@ -120,12 +120,7 @@ static void max_active_counts_each_side(void)
 	destroy_workqueue(wq);
 }
 
-static void note_cpu(struct item *item)
-{
-	item->value = raw_smp_processor_id();
-}
-
-/* On a busy host another CPU's worker, or the rescue, may now and then be first. */
+/* On a busy host another CPU's worker, or one of the kernel's, may now and then be first. */
 static void lone_item_starts_on_its_submitters_cpu(void)
 {
 	struct workqueue_struct *wq = new_queue(0, 0);
@@ -195,6 +190,134 @@ static void backlog_spreads(void)
 	destroy_workqueue(wq);
 }
 
+static void queue_backlog(void *backlog)
+{
+	for (struct item *item = backlog; item->wq; item++)
+		queue_work(item->wq, WORK(item));
+}
+
+/*
+ * Our first item is ahead of a stranger's backlog, and has run when we queue the second. Before
+ * Linux 6.6 the kernel has one order for all CPUs of a node, and so is no oracle for this.
+ */
+static void item_does_not_wait_behind_a_strangers_backlog(void)
+{
+	struct workqueue_struct *wq = new_queue(0, 2);
+	struct item *blockers = occupy_queue(wq, 2), *ours = open_items(2), *backlog = shut_items(7);
+
+	for (int i = 0; i < 6; i++)
+		backlog[i].wq = wq;
+	queue_work(wq, WORK(&ours[0]));
+	call_as_stranger(queue_backlog, backlog);
+	let_through(blockers, 1);
+	EVENTUALLY(FINISHED(&ours[0]) && STARTED(backlog));
+	pin_to(1);
+	queue_work(wq, WORK(&ours[1]));
+	let_through(blockers, 2);
+	let_through(backlog, 1);
+	EVENTUALLY(FINISHED(&ours[1]));
+	let_through(backlog, 6);
+	destroy_workqueue(wq);
+}
+
+/* More than the pool has workers. */
+#define SLEEPERS	40
+
+static void sleepers_get_the_kernels_threads_at_once(void)
+{
+	struct workqueue_struct *wq = new_queue(0, 0);
+	struct item *items = occupy_queue(wq, SLEEPERS);
+
+	CHECK(shell("[ $(grep -c '^wq ' /sys/kernel/debug/kws/workers) -le $((4 * $(nproc --all))) ]"));
+	let_through(items, SLEEPERS);
+	destroy_workqueue(wq);
+}
+
+static void unconverted_drain_holds_no_item_back(void)
+{
+	struct workqueue_struct *wq = new_queue(0, 0);
+	struct item *blocker = shut_items(1), *items;
+	struct thread *thread;
+
+	CHECK(plain_queue_work(wq, WORK(blocker)));
+	thread = blocked_thread(plain_drain, wq);
+	items = occupy_queue(wq, SLEEPERS);
+	let_through(blocker, 1);
+	thread_join(thread);
+	let_through(items, SLEEPERS);
+	destroy_workqueue(wq);
+}
+
+static void check_confined(struct item *item)
+{
+	CHECK(cpumask_equal(current->cpus_ptr, cpumask_of(1)));
+	CHECK_EQ(task_nice(current), 7);
+	item->value = (long)current;
+}
+
+static void pools_cpus_and_nice_value_hold_on_the_kernels_threads(void)
+{
+	struct workqueue_struct *wq = new_queue(0, 0);
+	struct item *items = shut_items(SLEEPERS);
+	struct task_struct *last;
+
+	CHECK(shell("echo 1 >" POOL_CPUS "; echo 7 >" POOL "nice"));
+	for (int i = 0; i < SLEEPERS; i++) {
+		items[i].hook = check_confined;
+		queue_work(wq, WORK(&items[i]));
+		EVENTUALLY(STARTED(&items[i]));
+	}
+	last = get_task_struct((struct task_struct *)items[SLEEPERS - 1].value);
+	let_through(items, SLEEPERS);
+	destroy_workqueue(wq);
+	CHECK(strstarts(last->comm, "kworker/") && last->nr_cpus_allowed > 1 && !task_nice(last));
+	put_task_struct(last);
+	CHECK(shell("cat /sys/devices/system/cpu/possible >" POOL_CPUS "; echo 0 >" POOL "nice"));
+}
+
+static void item_of_unconverted_code_goes_to_the_real_queue(void)
+{
+	struct workqueue_struct *wq = new_queue(0, 0);
+	struct foreign_work *foreign = test_alloc(sizeof(*foreign));
+
+	INIT_WORK(&foreign->work, foreign_work_run);
+	CHECK(queue_work(wq, &foreign->work));
+	destroy_workqueue(wq);
+	CHECK(foreign->on_real_queue);
+}
+
+static void keep_computing(struct item *item)
+{
+	SPIN_UNTIL(completion_done(&item->open));
+}
+
+/* The workers of both other CPUs compute, so there is a runner to watch. */
+static void queueing_on_an_isolated_cpu_leaves_it_alone(void)
+{
+	struct workqueue_struct *wq = new_queue(0, 0);
+	struct item *items = shut_items(200);
+
+	pin_to(2);
+	for (int i = 0; i < 200; i++) {
+		items[i].hook = keep_computing;
+		queue_work(wq, WORK(&items[i]));
+	}
+	pin_to(0);
+	check_cpu_2_is_left_alone();
+	let_through(items, 200);
+	destroy_workqueue(wq);
+}
+
+/* Only kernels with the DRM core declare it. */
+struct drm_device;
+void __drmm_workqueue_release(struct drm_device *device, void *wq);
+
+static void queue_that_the_drm_core_releases_leaves_no_entry(void)
+{
+	__drmm_workqueue_release(NULL, alloc_ordered_workqueue("test", 0));
+	CHECK(shell("[ $(wc -l <" QUEUES ") = 1 ]"));
+}
+
 static int add_up(u64 begin, u64 end, void *sum)
 {
 	atomic_add(end - begin, sum);
@@ -245,16 +368,27 @@ static void failed_allocation_leaves_nothing(void)
 	CHECK(shell("[ $(wc -l <" QUEUES ") = 1 ]"));
 }
 
+#define BEYOND(fn)	CONTRACT_IN("quiet module", fn)
+
 const struct contract beyond_contracts[] = {
 	CONTRACT_IN("quiet shell", listing_says_who_serves_each_queue),
-	CONTRACT_IN("quiet", item_initialized_anew_is_not_entered_again),
-	CONTRACT_IN("quiet", cancel_sync_covers_both_sides),
-	CONTRACT_IN("quiet", flush_ignores_another_queues_run_at_its_address),
-	CONTRACT_IN("quiet", max_active_counts_each_side),
-	CONTRACT_IN("quiet", lone_item_starts_on_its_submitters_cpu),
-	CONTRACT_IN("quiet shell", worker_is_polite_to_a_submitter_that_goes_on),
-	CONTRACT_IN("quiet", backlog_spreads),
+	BEYOND(item_initialized_anew_is_not_entered_again),
+	BEYOND(cancel_sync_covers_both_sides),
+	BEYOND(flush_ignores_another_queues_run_at_its_address),
+	BEYOND(max_active_counts_each_side),
+	BEYOND(lone_item_starts_on_its_submitters_cpu),
+	BEYOND(backlog_spreads),
+	BEYOND(item_does_not_wait_behind_a_strangers_backlog),
+	BEYOND(unconverted_drain_holds_no_item_back),
+	BEYOND(item_of_unconverted_code_goes_to_the_real_queue),
 	CONTRACT_IN("quiet", any_queue_has_a_pool_for_loops),
+	CONTRACT_IN(IS_ENABLED(CONFIG_PREEMPT_NOTIFIERS) ? "quiet shell bare" : "quiet shell",
+		    sleepers_get_the_kernels_threads_at_once),
+	CONTRACT_IN("quiet shell", queue_that_the_drm_core_releases_leaves_no_entry),
+	/* These two leave the pool with named CPUs, so they come after the tests of the masks. */
+	CONTRACT_IN("quiet shell", worker_is_polite_to_a_submitter_that_goes_on),
+	CONTRACT_IN("quiet shell", pools_cpus_and_nice_value_hold_on_the_kernels_threads),
+	CONTRACT_IN("isolated", queueing_on_an_isolated_cpu_leaves_it_alone),
 	CONTRACT_IN("reclaim", failed_allocation_leaves_nothing),
 	{}
 };

@@ -11,8 +11,10 @@
 
 #include "../../../kmod/compat.h"
 #include "../contracts/contracts.h"
+#include "side.h"
 
-#ifdef KWS_WORKQUEUE_H
+/* The kernel serves built-in code. */
+#if defined(KWS_WORKQUEUE_H) && defined(MODULE)
 #define CONVERTED	true
 #else
 #define CONVERTED	false
@@ -21,6 +23,11 @@
 /* Long enough for something to happen that should not. */
 #define SETTLE_MS	60
 #define NEVER		(3600 * HZ)
+
+#define QUEUES		"/sys/kernel/debug/kws_wq/queues"
+#define BYPASS		"/sys/module/kws_wq/parameters/bypass"
+/* Without it, the kernel would start no item beside one that computes on a per-CPU queue. */
+#define MAY_COMPUTE	(KIND == WQ_UNBOUND ? 0 : WQ_CPU_INTENSIVE)
 
 /* An item that counts its runs, and sleeps in each until it is let through. */
 struct item {
@@ -31,6 +38,7 @@ struct item {
 	void (*hook)(struct item *item);
 	struct workqueue_struct *wq;
 	long value;
+	bool by_kernel;		/* its last run was on the real queue */
 };
 
 #define WORK(item)	(&(item)->dwork.work)
@@ -42,11 +50,9 @@ bool plain_queue_work(struct workqueue_struct *wq, struct work_struct *work);
 struct workqueue_struct *plain_alloc(unsigned int flags, int max_active);
 long plain_drain(void *wq);
 void plain_destroy(struct workqueue_struct *wq);
-void pin_to(int cpu);
 int count_threads(void);
-bool shell(const char *command);
 
-/* This file's runs of items: on any other thread, and on the kernel's workers. */
+/* This file's runs of items: on kws's side, and on the real queue. */
 static atomic_t runs_by_server[2];
 
 static inline struct item *to_item(struct work_struct *work)
@@ -58,8 +64,9 @@ static inline void item_run(struct work_struct *work)
 {
 	struct item *item = to_item(work);
 
-	atomic_inc(&runs_by_server[!!(current->flags & PF_WQ_WORKER)]);
+	atomic_inc(&runs_by_server[on_real_queue(work)]);
 	CHECK_EQ(atomic_inc_return(&item->inside), 1);
+	item->by_kernel = on_real_queue(work);
 	if (item->hook)
 		item->hook(item);
 	atomic_inc(&item->started);
@@ -123,6 +130,31 @@ static inline struct item *occupy_queue(struct workqueue_struct *wq, int count)
 		CHECK(queue_work_on(0, wq, WORK(&items[i])));
 	EVENTUALLY(count_started(items, count) == count);
 	return items;
+}
+
+/* Runs an open item once. */
+static inline struct item *run_once(struct workqueue_struct *wq, struct item *item)
+{
+	CHECK(queue_work(wq, WORK(item)));
+	flush_work(WORK(item));
+	return item;
+}
+
+static inline void note_cpu(struct item *item)
+{
+	item->value = raw_smp_processor_id();
+}
+
+static inline void note_nice(struct item *item)
+{
+	item->value = task_nice(current);
+}
+
+static inline void check_started(struct item *items, int count, int wanted)
+{
+	EVENTUALLY(count_started(items, count) >= wanted);
+	msleep(SETTLE_MS);
+	CHECK_EQ(count_started(items, count), wanted);
 }
 
 /* Functions for a thread. */

@@ -3,4 +3,5 @@
 
 #define BUILD	kernel_unbound
 #define KIND	WQ_UNBOUND
+#define UNBOUND
 #include "oracle.h"

@@ -3,4 +3,5 @@
 
 #define BUILD	kws_unbound
 #define KIND	WQ_UNBOUND
+#define UNBOUND
 #include "oracle.h"

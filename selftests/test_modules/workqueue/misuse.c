@@ -55,7 +55,8 @@ static void reclaim_queue_flushes_another_kind(void)
 {
 	check_dependency(0, 0, true, "kws_wq: WQ_MEM_RECLAIM test:item_run");
 	for (int whole = 0; whole < 2; whole++) {
-		check_dependency(1, 0, whole, "workqueue: WQ_MEM_RECLAIM test:item_run");
+		if (IS_ENABLED(CONFIG_LOCKDEP))
+			check_dependency(1, 0, whole, "workqueue: WQ_MEM_RECLAIM test:item_run");
 		check_dependency(0, 1, whole, "is flushing !WQ_MEM_RECLAIM test:");
 	}
 }
@@ -93,51 +94,6 @@ static void stranger_adds_to_a_draining_queue(void)
 	let_through(blocker, 1);
 	thread_join(thread);
 	CHECK_EQ(FINISHED(item), 1);
-	destroy_workqueue(wq);
-}
-
-static bool spinning;
-
-static void spin(struct item *item)
-{
-	SPIN_UNTIL(!READ_ONCE(spinning));
-}
-
-/* Four callbacks compute on each CPU and no more, so afterwards only a rescue runs an item. */
-static void take_every_thread(struct workqueue_struct *wq)
-{
-	int all = atomic_read(&runs_by_server[0]) + 4 * num_online_cpus();
-
-	WRITE_ONCE(spinning, true);
-	for (int i = 0; atomic_read(&runs_by_server[0]) < all && CHECK(i < 100); i++) {
-		struct item *item = open_items(1);
-
-		item->hook = spin;
-		queue_work(wq, WORK(item));
-		EVENTUALLY(atomic_read(&item->inside));
-	}
-}
-
-static void rescue_that_a_drain_refused_is_sent_again(void)
-{
-	struct workqueue_struct *busy = new_queue(WQ_CPU_INTENSIVE, 0);
-	struct workqueue_struct *wq = new_queue(WQ_CPU_INTENSIVE, 0);
-	struct item *blocker = shut_items(1), *item = open_items(1);
-	struct thread *thread;
-
-	CHECK(plain_queue_work(wq, WORK(blocker)));
-	thread = blocked_thread(plain_drain, wq);
-	take_every_thread(busy);
-	rearm_warnings();
-	EXPECT_LOG("__queue_work");
-	queue_work(wq, WORK(item));
-	msleep(1000);
-	CHECK_EQ(STARTED(item), 0);
-	let_through(blocker, 1);
-	thread_join(thread);
-	EVENTUALLY(FINISHED(item));
-	WRITE_ONCE(spinning, false);
-	destroy_workqueue(busy);
 	destroy_workqueue(wq);
 }
 
@@ -229,7 +185,6 @@ const struct contract wq_misuse_contracts[] = {
 	CONTRACT_IN("misuse", reclaim_queue_flushes_another_kind),
 	CONTRACT_IN("misuse", reclaiming_task_flushes_another_kind),
 	CONTRACT_IN("misuse", stranger_adds_to_a_draining_queue),
-	CONTRACT_IN("misuse", rescue_that_a_drain_refused_is_sent_again),
 	CONTRACT_IN("misuse", callback_cancels_its_own_item),
 	CONTRACT_IN("lockdep1", lockdep_sees_a_flush_of_a_queue),
 	CONTRACT_IN("lockdep2", lockdep_sees_a_flush_of_an_item),

@@ -1,12 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Plain workqueue code that says what workqueue does. It is built with and without the drop-in's
- * header, for unbound and for per-CPU queues, and every build must pass. BUILD names the build.
+ * header, for unbound and for per-CPU queues, and every build must pass. BUILD names the build,
+ * and UNBOUND is defined for those with unbound queues.
  */
 
 #include "fixtures.h"
 #include "items.h"
 #include "queues.h"
+#include "progress.h"
+#include "settings.h"
+#include "programs.h"
 #include "system.h"
 
 #define ORACLE_IN(tags, fn)	{ __stringify(BUILD) "_" #fn, fn, tags }
@@ -48,7 +52,22 @@ const struct contract __PASTE(BUILD, _contracts)[] = {
 	ORACLE(unconverted_code_may_share_a_handle),
 	ORACLE(drain_waits_for_a_chain_through_unconverted_code),
 	ORACLE(queue_makes_no_thread),
+	ORACLE(item_below_max_active_has_its_place),
+	ORACLE(places_that_one_cpu_has_used_serve_another),
+	ORACLE_IN("quiet bare", another_queues_computing_holds_no_item_back),
+	ORACLE(crowd_of_flushers_is_not_woken_in_vain),
+	ORACLE_IN("quiet shell", queues_own_max_active_holds),
+#ifdef UNBOUND
+	ORACLE(callback_goes_on_when_its_cpu_is_taken),
+	ORACLE(callbacks_that_sleep_and_then_compute_spread),
+	ORACLE(item_starts_though_its_submitter_keeps_the_cpu),
+	ORACLE_IN("quiet shell", machines_mask_holds),
+	ORACLE_IN("quiet shell", queues_own_mask_and_nice_value_hold),
+	ORACLE_IN("masked", mask_from_the_command_line_holds),
+#endif
 	ORACLE(the_right_side_ran_the_items),
+	ORACLE_IN("quiet shell", random_programs_end),
+	ORACLE_IN("large", random_programs_end_at_ten_times_the_size),
 #ifdef CONFIG_SUSPEND
 	ORACLE_IN("hotplug", items_outlast_their_cpu),
 	ORACLE_IN("freezer", freezable_queue_rests_while_frozen),

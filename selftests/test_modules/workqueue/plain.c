@@ -2,7 +2,6 @@
 /* The module of the drop-in's tests, and the unconverted code that they share queues with. */
 
 #include <linux/module.h>
-#include <linux/umh.h>
 
 #define KIND	WQ_UNBOUND
 #include "fixtures.h"
@@ -31,11 +30,6 @@ void plain_destroy(struct workqueue_struct *wq)
 	destroy_workqueue(wq);
 }
 
-void pin_to(int cpu)
-{
-	CHECK_EQ(set_cpus_allowed_ptr(current, cpumask_of(cpu)), 0);
-}
-
 /* Leaves out the threads that come and go by themselves. */
 int count_threads(void)
 {
@@ -48,14 +42,6 @@ int count_threads(void)
 			 !strstarts(task->comm, "kws/");
 	rcu_read_unlock();
 	return count;
-}
-
-/* Returns true if the command succeeds. */
-bool shell(const char *command)
-{
-	const char *const argv[] = { "/bin/sh", "-ec", command, NULL };
-
-	return !call_usermodehelper(argv[0], (char **)argv, NULL, UMH_WAIT_PROC);
 }
 
 static int __init plain_init(void)

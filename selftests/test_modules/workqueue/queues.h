@@ -39,7 +39,7 @@ static void queue_flush_ends_when_its_last_item_is_cancelled(void)
 	destroy_workqueue(wq);
 }
 
-/* The items wait for a permit. Where the limit is the whole queue's, they wait on another CPU. */
+/* The items wait for a place. Where the limit is the whole queue's, they wait on another CPU. */
 static void backlog_can_be_cancelled_and_flushed(void)
 {
 	struct workqueue_struct *wq = new_queue(0, 2);
@@ -165,13 +165,6 @@ static void drain_and_destroy_wait_for_chains(void)
 	CHECK_EQ(FINISHED(&items[4]), 2);
 }
 
-static void check_started(struct item *items, int count, int wanted)
-{
-	EVENTUALLY(count_started(items, count) >= wanted);
-	msleep(SETTLE_MS);
-	CHECK_EQ(count_started(items, count), wanted);
-}
-
 static void max_active_is_a_limit_and_a_promise(void)
 {
 	struct workqueue_struct *wq = new_queue(0, 3);
@@ -234,7 +227,7 @@ static void max_active_is_per_cpu_unless_unbound(void)
 
 static void wait_for_the_one_before(struct item *item)
 {
-	/* Each of these ends its burst, so that permits change hands. */
+	/* Each of these ends its burst, so that places change hands. */
 	if (item->value < 4)
 		msleep(20);
 	if (item->value)
@@ -300,11 +293,6 @@ static void computing_callbacks_hold_no_item_back(void)
 	destroy_workqueue(wq);
 }
 
-static void note_nice(struct item *item)
-{
-	item->value = task_nice(current);
-}
-
 static void high_priority_holds(void)
 {
 	for (int flags = 0; flags < 4; flags++) {
@@ -341,28 +329,32 @@ static void unconverted_code_may_share_a_handle(void)
 	destroy_workqueue(wq);
 }
 
-/* Every other item is queued by unconverted code. */
+static int plain_links;
+
+/* After each item that converted code queues, unconverted code queues @plain_links. */
 static void queue_the_next_from_either_side(struct item *item)
 {
 	msleep(20);
 	if (item->value)
-		CHECK(item->value % 2 ? plain_queue_work(item->wq, WORK(item + 1)) :
-					queue_work(item->wq, WORK(item + 1)));
+		CHECK(item->value % (plain_links + 1) ? plain_queue_work(item->wq, WORK(item + 1)) :
+							queue_work(item->wq, WORK(item + 1)));
 }
 
 static void drain_waits_for_a_chain_through_unconverted_code(void)
 {
-	struct workqueue_struct *wq = new_queue(0, 0);
-	struct item *items = open_items(8);
+	for (plain_links = 1; plain_links <= 3; plain_links++) {
+		struct workqueue_struct *wq = new_queue(0, 0);
+		struct item *items = open_items(9);
 
-	for (int i = 0; i < 8; i++) {
-		items[i].hook = queue_the_next_from_either_side;
-		items[i].wq = wq;
-		items[i].value = 7 - i;
+		for (int i = 0; i < 9; i++) {
+			items[i].hook = queue_the_next_from_either_side;
+			items[i].wq = wq;
+			items[i].value = 8 - i;
+		}
+		queue_work(wq, WORK(items));
+		destroy_workqueue(wq);
+		CHECK_EQ(FINISHED(&items[8]), 1);
 	}
-	queue_work(wq, WORK(items));
-	destroy_workqueue(wq);
-	CHECK_EQ(FINISHED(&items[7]), 1);
 }
 
 static void queue_makes_no_thread(void)
@@ -378,7 +370,7 @@ static void queue_makes_no_thread(void)
 		destroy_workqueue(queues[i]);
 }
 
-/* The last of a build's tests. Rescues and shared handles leave a few runs to the kernel. */
+/* The last of a build's tests. Shared handles and changes of server leave a few runs to the kernel. */
 static void the_right_side_ran_the_items(void)
 {
 	int ours = atomic_read(&runs_by_server[0]), theirs = atomic_read(&runs_by_server[1]);

@@ -85,7 +85,7 @@ static void freezable_queue_rests_while_frozen(void)
 	CHECK_EQ(count_started(winter.backlog, 10) + FINISHED(&winter.late[1]), 11);
 }
 
-/* Within the default max_active, and more than rescues can start before the freezer comes. */
+/* Within the default max_active, and more than can start before the freezer comes. */
 #define BACKLOG	200
 
 /* Waits, unfrozen, for the items that were queued before the freezer came. */
@@ -105,7 +105,6 @@ static void items_within_max_active_finish_before_the_freeze(void)
 	struct workqueue_struct *wq = new_queue(WQ_FREEZABLE | WQ_HIGHPRI, 0);
 	struct item *backlog = shut_items(BACKLOG);
 	struct thread *waiter;
-	char unlimited[12];
 
 	WRITE_ONCE(winter.watched, false);
 	CHECK_EQ(write_file("/sys/power/pm_test", "freezer"), 0);
@@ -117,8 +116,7 @@ static void items_within_max_active_finish_before_the_freeze(void)
 	CHECK_EQ(pm_suspend(PM_SUSPEND_TO_IDLE), 0);
 	thread_join(waiter);
 	destroy_workqueue(wq);
-	sprintf(unlimited, "%ld", (long)PID_MAX_LIMIT);
-	CHECK_EQ(write_file(limit, unlimited), 0);
+	CHECK_EQ(write_file(limit, "4"), 0);
 }
 
 static void outlast_the_freezer(struct item *item)

@@ -3,6 +3,8 @@
  * Tortures the drop-in while it is being loaded. Threads, callbacks and interrupts make random calls
  * on shared items and queues, which are replaced every few seconds, while CPUs and memory come and
  * go and the system freezes. An item's accepted submits must equal its runs and cancels.
+ *
+ * Meanwhile torture.sh changes the queues' server, and loads an unconverted module that uses them.
  */
 
 #include <linux/cpu.h>
@@ -17,6 +19,8 @@
 
 #include "../../../kmod/compat.h"
 #include "../../../bench/workloads/famine.h"
+#include "../family/family.h"
+#include "side.h"
 
 #define ACTORS	4
 #define ITEMS	48
@@ -34,14 +38,14 @@ module_param(suspend, bool, 0);
 MODULE_PARM_DESC(suspend, "Freeze the system now and then; /sys/power/pm_test must say so");
 
 enum tally {
-	ACCEPTED, RAN, CANCELLED, SELF_FREED, ITEM_FLUSHES, QUEUE_FLUSHES, FROM_INTERRUPTS, ROUNDS,
-	HOTPLUGS, FREEZES, FAMINES, NR_TALLIES
+	ACCEPTED, RAN, MOVED, CANCELLED, SELF_FREED, ITEM_FLUSHES, QUEUE_FLUSHES, FROM_INTERRUPTS,
+	ROUNDS, HOTPLUGS, FREEZES, FAMINES, NR_TALLIES
 };
 
 static const char *const tally_names[NR_TALLIES] = {
-	"items accepted", "items run", "items cancelled", "items that freed themselves",
-	"flushes of items", "flushes of queues", "calls from interrupts", "sets of queues",
-	"hotplug operations", "freezes", "famines",
+	"items accepted", "items run", "runs of the first queue by the kernel", "items cancelled",
+	"items that freed themselves", "flushes of items", "flushes of queues",
+	"calls from interrupts", "sets of queues", "hotplug operations", "freezes", "famines",
 };
 
 static atomic_long_t tallies[NR_TALLIES];
@@ -63,19 +67,14 @@ static const struct kind {
 #define LIMITED		1
 #define MOST_ACTIVE	3
 
-struct item {
-	struct delayed_work dwork;
-	/* The only queue that it goes to, or -1 for any. */
-	int home;
-	atomic_t accepted, ran, cancelled, inside;
-};
-
 /* Set while nothing else runs. */
 static struct workqueue_struct *queues[QUEUES];
-static struct item *items;
+static struct shared_item *items;
 static bool stopping;
 
-static atomic_t limited_inside, nr_loose;
+/* On kws's side, and on the real queue. */
+static atomic_t limited_inside[2];
+static atomic_t nr_loose;
 static struct timer_list soft_timer;
 static DEFINE_PER_CPU(unsigned long, draws);
 
@@ -121,7 +120,7 @@ static void queue_loose_item(struct workqueue_struct *wq)
 }
 
 /* Any context. */
-static void poke(struct item *item)
+static void poke(struct shared_item *item)
 {
 	struct workqueue_struct *wq = queues[item->home < 0 ? roll(QUEUES) : item->home];
 	struct delayed_work *dwork = &item->dwork;
@@ -146,12 +145,15 @@ static void poke(struct item *item)
 
 static void item_run(struct work_struct *work)
 {
-	struct item *item = container_of(work, struct item, dwork.work);
+	struct shared_item *item = container_of(work, struct shared_item, dwork.work);
+	atomic_t *inside = &limited_inside[on_real_queue(work)];
 
 	WARN_ON(current_work() != work);
+	if (item->home == 0 && on_real_queue(work))
+		tally(MOVED);
 	WARN(atomic_inc_return(&item->inside) > 1 && item->home >= 0, "an item runs twice at once");
 	if (item->home == LIMITED)
-		WARN(atomic_inc_return(&limited_inside) > MOST_ACTIVE, "max_active is exceeded");
+		WARN(atomic_inc_return(inside) > MOST_ACTIVE, "max_active is exceeded");
 	if (!roll(16))
 		usleep_range(100, 3000);
 	if (!roll(4096))
@@ -159,7 +161,7 @@ static void item_run(struct work_struct *work)
 	if (!READ_ONCE(stopping) && !roll(3))
 		poke(roll(2) ? item : &items[roll(ITEMS)]);
 	if (item->home == LIMITED)
-		atomic_dec(&limited_inside);
+		atomic_dec(inside);
 	atomic_dec(&item->inside);
 	note(true, &item->ran, RAN);
 }
@@ -203,7 +205,7 @@ static void wait_for_own_item(void)
 
 static void wait_for_shared_item(void)
 {
-	struct item *item = &items[roll(ITEMS / 2)];
+	struct shared_item *item = &items[roll(ITEMS / 2)];
 	u32 what = roll(3);
 
 	if (what == 0) {
@@ -272,8 +274,19 @@ static void disturb(void)
 	starve(false);
 }
 
+/* With the items that may be cancelled and waited for. */
+static void share(struct workqueue_struct *wq)
+{
+	mutex_lock(&kws_test_family.lock);
+	kws_test_family.wq = wq;
+	kws_test_family.items = items;
+	kws_test_family.nr_items = wq ? ITEMS / 2 : 0;
+	mutex_unlock(&kws_test_family.lock);
+}
+
 static void close_round(void)
 {
+	share(NULL);
 	/* A callback that has not seen @stopping may still queue any item. */
 	for (int pass = 0; pass < 2; pass++)
 		for (int i = 0; i < QUEUES; i++)
@@ -284,7 +297,7 @@ static void close_round(void)
 		destroy_workqueue(queues[i]);
 
 	WARN(atomic_read(&nr_loose), "%d items never ran", atomic_read(&nr_loose));
-	for (struct item *item = items; item < items + ITEMS; item++)
+	for (struct shared_item *item = items; item < items + ITEMS; item++)
 		WARN(atomic_read(&item->accepted) !=
 		     atomic_read(&item->ran) + atomic_read(&item->cancelled),
 		     "item %td: %d accepted, %d run, %d cancelled", item - items,
@@ -310,6 +323,7 @@ static void run_round(void)
 	}
 
 	WRITE_ONCE(stopping, false);
+	share(queues[0]);
 	mod_timer(&soft_timer, jiffies);
 	for (int i = 0; i < ACTORS; i++)
 		actors[i] = kthread_run(actor, NULL, "kws_torture");
