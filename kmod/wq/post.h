@@ -55,14 +55,14 @@ static inline unsigned int kws_wq_ready(const struct kws_wq_tray *tray)
 	return likely(tray->state == KWS_WQ_OPEN) ? kws_wq_placed(tray) : 0;
 }
 
-/* One more item may have become ready. */
+/* One more item may have become ready. A second gets a second runner, if the first is on kws. */
 static inline void kws_wq_offer(struct kws_wq_tray *tray)
 {
 	unsigned int ready = kws_wq_ready(tray);
 
 	if (ready == 1 || (ready && !tray->posted))
 		kws_wq_attend(tray);
-	else if (ready && is_power_of_2(tray->posted))
+	else if (ready && tray->posted < KWS_WQ_ON_KWS)
 		kws_wq_post(tray);
 }
 

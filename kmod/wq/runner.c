@@ -135,7 +135,7 @@ static __always_inline void kws_wq_finish(struct kws_wq_run *run, struct kws_wq_
  * otherwise -1: the item is then parked, or back in its tray.
  */
 static __always_inline int kws_wq_run_item(struct kws_wq_run *run, struct kws_wq_tray *tray,
-					   struct work_struct *work)
+					   struct work_struct *work, bool on_kws)
 {
 	struct kws_wq_bucket *bucket = kws_wq_bucket(work);
 	struct kws_wq_run *earlier;
@@ -161,6 +161,9 @@ static __always_inline int kws_wq_run_item(struct kws_wq_run *run, struct kws_wq
 		kws_wq_copy_map(&map, work);
 		kws_wq_start(work, bucket);
 		kws_wq_call(run, &map);
+		/* A worker of kws ends its burst instead, and leaves the tray to other CPUs. */
+		if (!on_kws)
+			cond_resched();
 	}
 	kws_wq_finish(run, bucket, tray);
 	return color;
@@ -193,8 +196,8 @@ void kws_wq_run_burst(struct kws_wq_tray *tray, unsigned int bit)
 			kws_wq_attend(tray);
 		kws_wq_unlock_tray(tray, todo);
 
-		color = kws_wq_run_item(&run, tray, work);
-		if (time_is_before_jiffies(began) || need_resched())
+		color = kws_wq_run_item(&run, tray, work, on_kws);
+		if (time_is_before_jiffies(began) || (on_kws && need_resched()))
 			left = 0;
 
 		raw_spin_lock(&tray->lock);
