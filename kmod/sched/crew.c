@@ -208,13 +208,17 @@ bool kws_wake_crew(struct kws_crew *crew)
 	return task;
 }
 
-/* On a CPU of the pool, with preemption off. */
+/*
+ * On a CPU of the pool, with preemption off. The timer's slack is a little more than a tick, so on
+ * a busy CPU it shares the tick's interrupt, and costs none of its own.
+ */
 void kws_watchdog_arm(struct kws_pool *pool)
 {
-	u64 period = (u64)max(msecs_to_jiffies(READ_ONCE(watchdog_ms)), 1UL) * TICK_NSEC;
+	u64 ticks = max(msecs_to_jiffies(READ_ONCE(watchdog_ms)), 1UL);
 
 	pool->ticked_at = jiffies;
-	hrtimer_start(&pool->watchdog, ns_to_ktime(period), HRTIMER_MODE_REL_PINNED_HARD);
+	hrtimer_start_range_ns(&pool->watchdog, ns_to_ktime(ticks * TICK_NSEC - TICK_NSEC / 8 * 7),
+			       TICK_NSEC / 8 * 9, HRTIMER_MODE_REL_PINNED_HARD);
 }
 
 /*

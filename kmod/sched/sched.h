@@ -81,7 +81,7 @@ struct kws_worker {
 	struct kws_lineage lineage;	/* O  likewise */
 	bool working;			/* O+ it has pinned the pool: any sleep is a callback's */
 	bool waiting;			/* O+ asleep in kws_wait() */
-	bool loose;			/* A  its job is long, so it should not be bound to its CPU */
+	bool loose;			/* A  since a long job, it should not be bound to its CPU */
 	bool nudged;			/* A  the watchdog asks it to look beyond its newest job */
 
 	struct kws_deque deque ____cacheline_aligned_in_smp;

@@ -32,6 +32,7 @@ char *kws_workqueue_setting(const char *queue, const char *file)
 	struct kernfs_node *directory, *entry;
 	struct device_attribute *attribute;
 	char *page, *text = NULL;
+	ssize_t length;
 
 	if (!IS_ENABLED(CONFIG_SYSFS) || !cpu)
 		return ERR_PTR(-ENOENT);
@@ -46,9 +47,10 @@ char *kws_workqueue_setting(const char *queue, const char *file)
 
 	attribute = container_of((struct attribute *)entry->priv, struct device_attribute, attr);
 	/* sysfs_emit() wants a whole page. */
-	page = (char *)get_zeroed_page(GFP_KERNEL | __GFP_NOWARN);
-	if (page && attribute->show(kobj_to_dev(directory->priv), attribute, page) > 0)
-		text = kstrdup(page, GFP_KERNEL | __GFP_NOWARN);
+	page = (char *)__get_free_page(GFP_KERNEL | __GFP_NOWARN);
+	length = page ? attribute->show(kobj_to_dev(directory->priv), attribute, page) : 0;
+	if (length > 0)
+		text = kmemdup_nul(page, length, GFP_KERNEL | __GFP_NOWARN);
 	free_page((unsigned long)page);
 	sysfs_put(entry);
 	sysfs_put(directory);

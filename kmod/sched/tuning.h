@@ -11,7 +11,7 @@
 /* After this many ticks in one job, a worker may run on any CPU of its pool. */
 #define KWS_BOUND_JIFFIES	2
 /* How often a pool that is in use looks which CPUs the administrator allows it. */
-#define KWS_FOLLOW_MS		40
+#define KWS_FOLLOW_MS		60
 /* How many workers may compute on one CPU before waiting work gets no further spare. */
 #define KWS_COMPUTING_WORKERS	4
 /* The part of a CPU's workers that one loop or fork tree may hold. */

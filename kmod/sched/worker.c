@@ -42,9 +42,14 @@ static void kws_worker_check_cpus(struct kws_worker *worker)
 	}
 }
 
-/* The worker's last job was short, or it has no other. The manager binds it to its CPU again. */
+/*
+ * After a job of a loose worker. If that was short, the manager binds the worker to its CPU again.
+ * If it was long, the next may well be too, and binding would only cost two more changes.
+ */
 static void kws_worker_return(struct kws_worker *worker)
 {
+	if (jiffies - worker->started_at >= KWS_BOUND_JIFFIES)
+		return;
 	WRITE_ONCE(worker->loose, false);
 	kws_call_manager(worker->crew);
 }
@@ -138,8 +143,7 @@ static void kws_worker_work(struct kws_worker *worker)
 		kws_run_job(worker, job);
 		kws_hold_end(worker, &hold);
 
-		if (unlikely(READ_ONCE(worker->loose)) &&
-		    jiffies - worker->started_at < KWS_BOUND_JIFFIES)
+		if (unlikely(READ_ONCE(worker->loose)))
 			kws_worker_return(worker);
 		if (unlikely(need_resched() || (time_is_before_jiffies(worker->started_at) &&
 						kws_worker_astray(worker, current)))) {
@@ -246,8 +250,6 @@ int kws_worker_main(void *data)
 		kws_worker_shift(worker, KWS_IDLE);
 		kws_recheck(worker->pool, worker->crew);
 		kws_pool_unpin(worker);
-		if (unlikely(READ_ONCE(worker->loose)))
-			kws_worker_return(worker);
 		if (polite)
 			kws_polite_sleep(worker);
 	}

@@ -5,15 +5,25 @@
  * An item gets its place when it is queued, as in the kernel, so no later item can take it. While
  * places are short, the trays that want one take turns.
  *
- * So that the gate is not written for each item, a tray passes a place on to its own next item if
- * no other tray wants it, and keeps some spare ones if max_active is large. The first tray to
- * starve collects those. It takes each tray's lock for that, after it has raised nr_starved: a tray
- * that it finds without spare places sees that count from then on, and keeps none.
+ * So that the gate is not written for each item, a tray passes a place on to its own next item
+ * unless another tray is urgent: that one could start an item with it, and has none left to start.
+ *
+ * A tray also keeps some spare places if max_active is large. The first tray to starve collects
+ * those. It takes each tray's lock for that, after it has raised nr_starved: a tray that it finds
+ * without spare places sees that count from then on, and keeps none.
  */
 
 #include "tray.h"
 
-/* Under both locks, here and below. */
+/* Under both locks, here and below. A tray's last item with a place is about to be taken. */
+static void kws_wq_update_urgent(struct kws_wq_tray *tray)
+{
+	bool urgent = tray->starved && kws_wq_placed(tray) <= 1;
+
+	WRITE_ONCE(tray->gate->nr_urgent, tray->gate->nr_urgent + urgent - tray->urgent);
+	tray->urgent = urgent;
+}
+
 static void kws_wq_set_starved(struct kws_wq_tray *tray, bool starved)
 {
 	struct kws_wq_gate *gate = tray->gate;
@@ -24,6 +34,7 @@ static void kws_wq_set_starved(struct kws_wq_tray *tray, bool starved)
 		list_add_tail(&tray->starved_node, &gate->starved);
 	WRITE_ONCE(gate->nr_starved, gate->nr_starved + starved - tray->starved);
 	WRITE_ONCE(tray->starved, starved);
+	kws_wq_update_urgent(tray);
 }
 
 static void kws_wq_give(struct kws_wq_tray *tray, int places)
@@ -74,17 +85,24 @@ unsigned int kws_wq_gate_ask(struct kws_wq_tray *tray)
 	return sweep ? KWS_WQ_SWEEP : 0;
 }
 
+/* The tray starves, and its last item with a place has been taken. */
+void kws_wq_gate_urge(struct kws_wq_tray *tray)
+{
+	kws_wq_gate_lock(tray->gate);
+	kws_wq_update_urgent(tray);
+	raw_spin_unlock(&tray->gate->lock);
+}
+
 /* Gives back what the tray may not keep. With @ran, that may be the place of the item that ran. */
 unsigned int kws_wq_gate_settle(struct kws_wq_tray *tray, bool ran)
 {
 	struct kws_wq_gate *gate = tray->gate;
-	unsigned int most = tray->load;
+	unsigned int most;
 	bool feed;
 
 	kws_wq_gate_lock(gate);
-	if (!kws_wq_gate_short(tray))
-		most += gate->keep;
-	else if (ran && tray->places > tray->taken)
+	most = tray->load + kws_wq_spares_allowed(tray);
+	if (ran && kws_wq_must_yield(tray) && tray->places > tray->taken)
 		kws_wq_give(tray, -1);
 	if (tray->places > most)
 		kws_wq_give(tray, most - tray->places);
@@ -93,6 +111,7 @@ unsigned int kws_wq_gate_settle(struct kws_wq_tray *tray, bool ran)
 	/* The caller is a runner, and takes the item next. */
 	if (ran)
 		kws_wq_take_turn(tray);
+	kws_wq_update_urgent(tray);
 	feed = kws_wq_gate_due(gate);
 	raw_spin_unlock(&gate->lock);
 	return feed ? KWS_WQ_FEED : 0;

@@ -48,7 +48,7 @@ static struct kws_wq_module *kws_wq_follow(const struct kws_wq_link *link,
 #else
 
 struct kws_wq_link;
-#define kws_wq_for_each_link(link, module)	for ((link) = NULL; (link); )
+#define kws_wq_for_each_link(link, ...)	for ((link) = NULL; (link); )
 #define kws_wq_follow(...)			NULL
 
 #endif /* CONFIG_MODULE_UNLOAD */

@@ -30,6 +30,8 @@ static __always_inline struct work_struct *kws_wq_take(struct kws_wq_tray *tray)
 	list_del_init(&work->entry);
 	kws_wq_tray_count_taken(tray, 1);
 	tray->ticks = 0;
+	if (unlikely(tray->starved && !tray->urgent && !kws_wq_placed(tray)))
+		kws_wq_gate_urge(tray);
 	return work;
 }
 
@@ -63,7 +65,7 @@ static noinline void kws_wq_await_kernel(struct kws_wq_run *run, struct kws_wq_b
 
 	do {
 		raw_spin_unlock_irq(&bucket->lock);
-		usleep_idle_range(pause, 2 * pause);
+		usleep_range_state(pause, 2 * pause, TASK_IDLE);
 		pause = min(2 * pause, KWS_WQ_POLL_MAX_US);
 		raw_spin_lock_irq(&bucket->lock);
 	} while (run->again && kws_wq_kernel_runs(run->work));

@@ -10,7 +10,8 @@
 #define KWS_WQ_FEED	BIT(1)	/* the gate has a place, and a tray that starves */
 #define KWS_WQ_WAKE	BIT(2)	/* somebody may be waiting for this, in kws_wq_wait() */
 
-/* gate.c. The first two are called under the tray's lock, and return the flags above. */
+/* gate.c. The first three are called under the tray's lock, and two return the flags above. */
+void kws_wq_gate_urge(struct kws_wq_tray *tray);
 unsigned int kws_wq_gate_ask(struct kws_wq_tray *tray);
 unsigned int kws_wq_gate_settle(struct kws_wq_tray *tray, bool ran);
 void kws_wq_follow_up(struct kws_wq_tray *tray, unsigned int todo);
@@ -51,10 +52,19 @@ static inline void kws_wq_tray_count_taken(struct kws_wq_tray *tray, int count)
 	WRITE_ONCE(tray->started, tray->started + count);
 }
 
-/* Whether the gate wants places back from the tray. */
-static inline bool kws_wq_gate_short(const struct kws_wq_tray *tray)
+/* How many places the tray may keep that none of its items needs. */
+static inline unsigned int kws_wq_spares_allowed(const struct kws_wq_tray *tray)
 {
-	return READ_ONCE(tray->gate->nr_starved) > tray->starved || READ_ONCE(tray->gate->free) < 0;
+	struct kws_wq_gate *gate = tray->gate;
+
+	return READ_ONCE(gate->nr_starved) > tray->starved || READ_ONCE(gate->free) < 0 ?
+	       0 : READ_ONCE(gate->keep);
+}
+
+/* Whether the tray must give up the place of an item that has run, though its next could use it. */
+static inline bool kws_wq_must_yield(const struct kws_wq_tray *tray)
+{
+	return READ_ONCE(tray->gate->nr_urgent) > tray->urgent || READ_ONCE(tray->gate->free) < 0;
 }
 
 /* Counts an item out that is neither listed nor taken: it @ran, or was withdrawn or moved. */
@@ -64,8 +74,8 @@ static inline unsigned int kws_wq_tray_retire(struct kws_wq_tray *tray, unsigned
 	unsigned int todo = last ? KWS_WQ_WAKE : 0;
 
 	WRITE_ONCE(tray->load, tray->load - 1);
-	if (kws_wq_gate_short(tray) || tray->starved != (tray->load > tray->places) ||
-	    tray->places > tray->load + READ_ONCE(tray->gate->keep))
+	if (kws_wq_must_yield(tray) || tray->starved != (tray->load > tray->places) ||
+	    tray->places > tray->load + kws_wq_spares_allowed(tray))
 		todo |= kws_wq_gate_settle(tray, ran);
 	return todo;
 }

@@ -49,7 +49,7 @@
 /* A tray whose callbacks compute gets one more thread when no item has started for this long. */
 #define KWS_WQ_STALL_MS		25
 /* How often a WQ_SYSFS queue that is in use has its files read. */
-#define KWS_WQ_SETTINGS_MS	40
+#define KWS_WQ_SETTINGS_MS	60
 /* The longest that a queue which has returned to kws lets the kernel's backlog go first. */
 #define KWS_WQ_HOLD_MS		5000
 /* The longest that the load of an unconverted module waits for callbacks on kws. */
@@ -103,6 +103,7 @@ struct kws_wq_gate {
 	bool frozen;			/* G  the limit is 0 instead */
 	unsigned int keep;		/* G+ spare places that a tray may keep while none starves */
 	unsigned int nr_starved;	/* G+ */
+	unsigned int nr_urgent;		/* G+ */
 	struct list_head starved;	/* G  trays that want a place, in the order of their turns */
 	unsigned long writes;		/* G+ times that places were asked for or given back */
 };
@@ -136,6 +137,7 @@ struct kws_wq_tray {
 	u8 state;			/* T+ an enum kws_wq_state */
 	u8 posted;			/* T+ a bit for each runner that has yet to start */
 	bool starved;			/* T and G to write, +: @load is above @places */
+	bool urgent;			/* likewise: and it has run out of items with a place */
 	u8 ticks;			/* T  with a runner posted on kws, and no item taken */
 	unsigned int load;		/* T+ its items, listed or taken */
 	unsigned int taken;		/* T+ of those */

@@ -103,7 +103,7 @@ def _probes(scratch: Path, tree: Path) -> Verdicts:
         (scratch / "end").write_text(end)
         answers.unlink(missing_ok=True)
         subprocess.run(["make", "-C", kernels.stock().headers, f"M={tree}", f"CC={compiler}",
-                        "kmod/probed.h"], env=host.environment(), capture_output=True)
+                        "kmod/main.o"], env=host.environment(), capture_output=True)
         yield (f"a probe whose compiler {name} gives {'no' if end else 'an'} answer",
                answers.exists() != bool(end))
 

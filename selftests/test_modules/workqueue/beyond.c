@@ -308,10 +308,6 @@ static void queueing_on_an_isolated_cpu_leaves_it_alone(void)
 	destroy_workqueue(wq);
 }
 
-/* Only kernels with the DRM core declare it. */
-struct drm_device;
-void __drmm_workqueue_release(struct drm_device *device, void *wq);
-
 static void queue_that_the_drm_core_releases_leaves_no_entry(void)
 {
 	__drmm_workqueue_release(NULL, alloc_ordered_workqueue("test", 0));

@@ -27,7 +27,7 @@
 #define QUEUES		"/sys/kernel/debug/kws_wq/queues"
 #define BYPASS		"/sys/module/kws_wq/parameters/bypass"
 /* Without it, the kernel would start no item beside one that computes on a per-CPU queue. */
-#define MAY_COMPUTE	(KIND == WQ_UNBOUND ? 0 : WQ_CPU_INTENSIVE)
+#define MAY_COMPUTE	(KIND & WQ_UNBOUND ? 0 : WQ_CPU_INTENSIVE)
 
 /* An item that counts its runs, and sleeps in each until it is let through. */
 struct item {
@@ -52,6 +52,12 @@ long plain_drain(void *wq);
 void plain_destroy(struct workqueue_struct *wq);
 int count_threads(void);
 
+/* For converted files. Not every kernel declares the first, and only KWS_WQ_UNPIN names the second. */
+struct drm_device;
+void __drmm_workqueue_release(struct drm_device *device, void *wq);
+struct workqueue_struct *kws_wq_alloc_unpinned(const char *fmt, unsigned int flags, int max_active,
+					       ...);
+
 /* This file's runs of items: on kws's side, and on the real queue. */
 static atomic_t runs_by_server[2];
 
@@ -66,7 +72,7 @@ static inline void item_run(struct work_struct *work)
 
 	atomic_inc(&runs_by_server[on_real_queue(work)]);
 	CHECK_EQ(atomic_inc_return(&item->inside), 1);
-	item->by_kernel = on_real_queue(work);
+	WRITE_ONCE(item->by_kernel, on_real_queue(work));
 	if (item->hook)
 		item->hook(item);
 	atomic_inc(&item->started);

@@ -149,7 +149,7 @@ static void check_followed(struct workqueue_struct *wq, bool to_kernel)
 	}
 	bypass(to_kernel);
 	for (int i = 0; i < 8; i++)
-		EVENTUALLY(data_race(items[i].by_kernel) == to_kernel);
+		EVENTUALLY(READ_ONCE(items[i].by_kernel) == to_kernel);
 	for (int i = 0; i < 8; i++)
 		cancel_work_sync(WORK(&items[i]));
 }
@@ -302,9 +302,6 @@ static void freezer_holds_across_a_change(void)
 }
 
 #endif /* CONFIG_SUSPEND */
-
-struct workqueue_struct *kws_wq_alloc_unpinned(const char *fmt, unsigned int flags, int max_active,
-					       ...);
 
 /* Together, its two CPUs have more places than an unbound workqueue has threads. */
 static void per_cpu_queue_gets_all_the_threads_that_it_promises(void)
