@@ -28,24 +28,15 @@ static __always_inline struct kws_wq_bucket *kws_wq_bucket(const void *address)
 
 bool kws_wq_is_running(struct kws_wq_bucket *bucket, const struct kws_wq_waiter *waiter);
 void kws_wq_end_pending(struct kws_wq_bucket *bucket, const struct work_struct *work, bool moved);
+bool kws_wq_kernel_runs(struct work_struct *work);
+void kws_wq_note_armed(struct kws_wq_bucket *bucket, struct delayed_work *dwork);
+void kws_wq_disarm(struct kws_wq_bucket *bucket, struct delayed_work *dwork);
 void kws_wq_wake_waiters(struct kws_wq_bucket *bucket, const struct work_struct *work);
 
 static inline bool kws_wq_waits_for(const struct kws_wq_waiter *waiter, const struct kws_wq_run *run)
 {
 	return run->work == waiter->work && run->func == waiter->func &&
 	       (!waiter->queue || run->queue == waiter->queue);
-}
-
-/* Undoes kws_wq_arm(), but does not stop the timer. */
-static inline void kws_wq_disarm(struct delayed_work *dwork)
-{
-	if (!list_empty(&dwork->work.entry))
-		list_del_init(&dwork->work.entry);
-	/*
-	 * If the timer fires at this instant, either function will do, but the kernel's must find
-	 * the item on no list. Pairs with the timer's call through this pointer.
-	 */
-	smp_store_release(&dwork->timer.function, delayed_work_timer_fn);
 }
 
 /* Whether a cancel_work_sync() of the item is under way. */

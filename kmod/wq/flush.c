@@ -181,7 +181,6 @@ void kws_wq_drain(struct kws_wq_queue *queue)
 {
 	atomic_inc(&queue->drainers);
 	kws_wq_flush_chains(queue, true);
-	WRITE_ONCE(queue->returned, true);
 	atomic_inc(&queue->diverted);
 	/* A callback on the real queue may have missed that, and be submitting to a tray. */
 	kws_wq_flush_chains(queue, true);

@@ -27,18 +27,21 @@ static bool kws_wq_freezable(const struct kws_wq_queue *queue)
 	return queue->trays && (queue->flags & WQ_FREEZABLE);
 }
 
-/* Returns true if no item of the queue is running or has a place. None can get one afterwards. */
+/* Returns true if no item of the queue is running or may start. None can afterwards. */
 static bool kws_wq_try_freeze(struct kws_wq_queue *queue)
 {
 	struct kws_wq_tray *tray;
 	bool quiet = true;
 	int cpu;
 
-	if (!kws_wq_freezing)
+	if (!kws_wq_freezing) {
 		kws_wq_set_frozen(queue, true);
+		/* A tray that is held behind the kernel's backlog stays so, as that is frozen too. */
+		kws_wq_review_holds(queue, false);
+	}
 	kws_wq_for_each_tray(tray, cpu, queue) {
 		raw_spin_lock_irq(&tray->lock);
-		quiet &= !tray->taken && !kws_wq_placed(tray);
+		quiet &= !tray->taken && !kws_wq_ready(tray);
 		raw_spin_unlock_irq(&tray->lock);
 	}
 	return quiet;
@@ -70,9 +73,12 @@ static void kws_wq_thaw_all(void)
 	unsigned long id;
 
 	mutex_lock(&kws_wq_table_lock);
-	xa_for_each(&kws_wq_by_id, id, queue)
-		if (kws_wq_freezable(queue))
-			kws_wq_set_frozen(queue, false);
+	xa_for_each(&kws_wq_by_id, id, queue) {
+		if (!kws_wq_freezable(queue))
+			continue;
+		kws_wq_set_frozen(queue, false);
+		kws_wq_review_holds(queue, true);
+	}
 	kws_wq_freezing = false;
 	mutex_unlock(&kws_wq_table_lock);
 }

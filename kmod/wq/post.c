@@ -89,7 +89,7 @@ void kws_wq_post(struct kws_wq_tray *tray)
 }
 
 /* Takes back the runners that are posted on kws, but for any that a worker is about to start. */
-static void kws_wq_recall(struct kws_wq_tray *tray)
+void kws_wq_recall(struct kws_wq_tray *tray)
 {
 	for (int i = 0; i < KWS_WQ_POSTED_RUNNERS; i++) {
 		if ((tray->posted & BIT(i)) && kws_cancel(&tray->runners[i].work)) {
@@ -115,6 +115,7 @@ static void kws_wq_overflow(struct kws_wq_tray *tray)
 	WRITE_ONCE(tray->nr_runners, tray->nr_runners + 1);
 	WRITE_ONCE(tray->overflows, tray->overflows + 1);
 	WRITE_ONCE(tray->overflow, NULL);
+	tray->sent = overflow;
 	queue_work_on(tray->cpu, tray->queue->overflow, &overflow->work);
 }
 

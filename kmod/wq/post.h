@@ -41,6 +41,7 @@ void kws_wq_tick(void *class);
 
 /* These and the functions below are called under the tray's lock. */
 void kws_wq_post(struct kws_wq_tray *tray);
+void kws_wq_recall(struct kws_wq_tray *tray);
 void kws_wq_attend(struct kws_wq_tray *tray);
 
 /* How many items on the list have a place. */

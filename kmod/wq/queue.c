@@ -50,7 +50,7 @@ int kws_wq_make_trays(struct kws_wq_queue *queue, int max_active)
 	raw_spin_lock_init(&queue->lock);
 	INIT_LIST_HEAD(&queue->sleepers);
 	INIT_DELAYED_WORK(&queue->keeper, kws_wq_keep);
-	timer_setup(&queue->timer, kws_wq_open_trays, 0);
+	timer_setup(&queue->timer, kws_wq_hold_tick, 0);
 	/* The real queue's lockdep map is out of reach. */
 	lockdep_register_key(&queue->key);
 	lockdep_init_map(&queue->map, queue->name, &queue->key, 0);
@@ -81,14 +81,35 @@ static bool kws_wq_no_runners(struct kws_wq_queue *queue)
 	return !runners;
 }
 
+/* The items that these runners were posted for are gone, and no thread may be left to start them. */
+static void kws_wq_recall_all(struct kws_wq_tray *tray)
+{
+	struct kws_wq_overflow *recalled = NULL;
+
+	raw_spin_lock_irq(&tray->lock);
+	kws_wq_recall(tray);
+	if ((tray->posted & KWS_WQ_ON_OVERFLOW) && cancel_work(&tray->sent->work)) {
+		WRITE_ONCE(tray->posted, tray->posted & ~KWS_WQ_ON_OVERFLOW);
+		WRITE_ONCE(tray->nr_runners, tray->nr_runners - 1);
+		recalled = tray->sent;
+	}
+	raw_spin_unlock_irq(&tray->lock);
+	kfree(recalled);
+}
+
 /*
  * The queue has no item, and will get none. Afterwards nothing of ours touches the real queue,
  * provided that the queue is out of the table.
  */
 void kws_wq_quiesce(struct kws_wq_queue *queue)
 {
+	struct kws_wq_tray *tray;
+	int cpu;
+
 	if (!queue->trays)
 		return;
+	kws_wq_for_each_tray(tray, cpu, queue)
+		kws_wq_recall_all(tray);
 	kws_wq_wait(queue, kws_wq_no_runners(queue));
 	/* The keeper may start the timer. */
 	cancel_delayed_work_sync(&queue->keeper);

@@ -19,7 +19,8 @@ const char *kws_wq_note(const struct kws_wq_queue *queue);
 void kws_wq_set_reason(struct kws_wq_queue *queue, enum kws_wq_reason reason, bool holds);
 void kws_wq_log_reason(struct kws_wq_queue *queue, enum kws_wq_reason reason, const char *detail);
 void kws_wq_apply_bypass(struct kws_wq_queue *queue);
-void kws_wq_open_trays(struct timer_list *timer);
+void kws_wq_review_holds(struct kws_wq_queue *queue, bool later);
+void kws_wq_hold_tick(struct timer_list *timer);
 
 /* keeper.c */
 void kws_wq_keep(struct work_struct *work);

@@ -36,33 +36,17 @@ static __always_inline struct work_struct *kws_wq_take(struct kws_wq_tray *tray)
 }
 
 /*
- * Under the bucket's lock. Whether an item that is pending on kws is running on the kernel's side.
- * If not, it forgets its last pool, so that the next submit need not ask.
- */
-static bool kws_wq_kernel_runs(struct work_struct *work)
-{
-	unsigned long data = kws_wq_data(work), forgotten = kws_wq_data_forget_pool(data);
-	bool running;
-
-	if (data == forgotten)
-		return false;
-	/* The kernel finds that pool only in a word of its own format. */
-	atomic_long_set(&work->data, kws_wq_data_unpack(data) | WORK_STRUCT_PENDING);
-	running = work_busy(work) & WORK_BUSY_RUNNING;
-	atomic_long_set(&work->data, running ? data : forgotten);
-	return running;
-}
-
-/*
  * The queue has returned to kws, and the item's callback is still running on the real queue. Our
  * run stands for that one, with the item parked behind it. Only while it is parked is it sure to
- * be there, so this cannot use flush_work(). Called with the bucket's lock, which it drops.
+ * be there, so this cannot use flush_work(). A cancel takes our run out of the bucket, since no
+ * flush would wait for it any more. Called with the bucket's lock, which it drops.
  */
 static noinline void kws_wq_await_kernel(struct kws_wq_run *run, struct kws_wq_bucket *bucket)
 	__releases(&bucket->lock)
 {
 	unsigned int pause = KWS_WQ_POLL_MIN_US;
 
+	run->stands_in = true;
 	do {
 		raw_spin_unlock_irq(&bucket->lock);
 		usleep_range_state(pause, 2 * pause, TASK_IDLE);
@@ -110,7 +94,8 @@ static __always_inline void kws_wq_finish(struct kws_wq_run *run, struct kws_wq_
 	bool closed = false;
 
 	raw_spin_lock_irq(&bucket->lock);
-	__hlist_del(&run->node);
+	hlist_del_init(&run->node);
+	run->stands_in = false;
 	again = run->again;
 	/* The callback may have freed the item, but not if it is pending again. */
 	if (again) {

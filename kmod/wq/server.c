@@ -87,24 +87,37 @@ static void kws_wq_close(struct kws_wq_queue *queue)
 /*
  * The kernel gives no item back. So that a new one does not overtake those that max_active keeps
  * waiting there, a tray stays held until its CPU has none. Unconverted code could keep adding
- * more, so that has a time limit.
+ * more, so that has a time limit. Returns true if a tray is still held.
  */
-void kws_wq_open_trays(struct timer_list *timer)
+static bool kws_wq_open_trays(struct kws_wq_queue *queue)
 {
-	struct kws_wq_queue *queue = container_of(timer, struct kws_wq_queue, timer);
 	bool patient = time_is_after_jiffies(queue->held_until), again = false;
 	struct kws_wq_tray *tray;
 	int cpu;
 
 	kws_wq_for_each_tray(tray, cpu, queue) {
-		if (READ_ONCE(tray->state) == KWS_WQ_OPEN)
+		if (READ_ONCE(tray->state) != KWS_WQ_HELD)
 			continue;
 		if (patient && workqueue_congested(cpu, queue->real))
 			again = true;
 		else
 			kws_wq_set_state(tray, KWS_WQ_OPEN);
 	}
-	if (again)
+	return again;
+}
+
+/* Opens the held trays that may be opened now, and with @later has the timer open the others. */
+void kws_wq_review_holds(struct kws_wq_queue *queue, bool later)
+{
+	timer_delete_sync(&queue->timer);
+	queue->held_until = jiffies + msecs_to_jiffies(KWS_WQ_HOLD_MS);
+	if (kws_wq_open_trays(queue) && later)
+		mod_timer(&queue->timer, jiffies + 1);
+}
+
+void kws_wq_hold_tick(struct timer_list *timer)
+{
+	if (kws_wq_open_trays(container_of(timer, struct kws_wq_queue, timer)))
 		mod_timer(timer, jiffies + 1);
 }
 
@@ -118,8 +131,7 @@ static void kws_wq_open(struct kws_wq_queue *queue)
 	kws_wq_for_each_tray(tray, cpu, queue)
 		kws_wq_set_state(tray, KWS_WQ_HELD);
 	atomic_dec(&queue->diverted);
-	queue->held_until = jiffies + msecs_to_jiffies(KWS_WQ_HOLD_MS);
-	kws_wq_open_trays(&queue->timer);
+	kws_wq_review_holds(queue, true);
 }
 
 /* Says whether a reason holds for a movable queue, which changes its server if that decides it. */

@@ -186,7 +186,7 @@ static void kws_wq_due(struct workqueue_struct *wq, int cpu, struct work_struct 
 
 	raw_spin_lock_irqsave(&bucket->lock, flags);
 	if (dwork)
-		kws_wq_disarm(dwork);
+		kws_wq_disarm(bucket, dwork);
 	queue = kws_wq_entry(wq);
 	if (WARN_ONCE(!queue, "kws_wq: %ps is due on a queue that was destroyed\n", func))
 		kws_wq_release(work);
@@ -212,8 +212,7 @@ static void kws_wq_timer_due(struct timer_list *timer)
  * The timer calls kws whoever serves the queue now, so that the item goes to whoever does then.
  *
  * Unconverted code that cancelled the item and armed it again would get a warning for that function.
- * So if such code may come, the item is listed for kws_wq_give_up_timers(). Its entry is free until
- * it is due.
+ * So if such code may come, the item is remembered.
  */
 static void kws_wq_arm(struct kws_wq_bucket *bucket, struct kws_wq_queue *queue, int cpu,
 		       struct delayed_work *dwork, unsigned long delay)
@@ -221,7 +220,7 @@ static void kws_wq_arm(struct kws_wq_bucket *bucket, struct kws_wq_queue *queue,
 	struct timer_list *timer = &dwork->timer;
 
 	if (queue->linkable)
-		list_add(&dwork->work.entry, &bucket->timers);
+		kws_wq_note_armed(bucket, dwork);
 	dwork->wq = queue->real;
 	dwork->cpu = cpu;
 	timer->function = kws_wq_timer_due;

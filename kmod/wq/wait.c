@@ -54,7 +54,7 @@ static bool kws_wq_kernel_flush_work(struct work_struct *work)
 	return waited;
 }
 
-/* Sets *@moved if the item has gone to the kernel instead of running. */
+/* Sets *@moved if the item has changed sides meanwhile, so that this may have missed its run. */
 static bool kws_wq_flush_once(struct work_struct *work, bool *moved)
 {
 	struct kws_wq_bucket *bucket = kws_wq_bucket(work);
@@ -85,7 +85,11 @@ static bool kws_wq_flush_once(struct work_struct *work, bool *moved)
 	raw_spin_unlock_irq(&bucket->lock);
 	if (!queue) {
 		rcu_read_unlock();
-		return kws_wq_kernel_flush_work(work);
+		if (kws_wq_kernel_flush_work(work))
+			return true;
+		/* While an item is pending on kws, the kernel cannot find its own run of it. */
+		*moved = kws_wq_work_busy(work) & WORK_BUSY_RUNNING;
+		return false;
 	}
 
 	unseen = kws_wq_check_flush(queue, waiter.func);
@@ -220,7 +224,12 @@ unsigned int kws_wq_work_busy(struct work_struct *work)
 	if (!kws_wq_may_have(work))
 		return work_busy(work);
 	raw_spin_lock_irqsave(&bucket->lock, flags);
-	busy = work_busy(work) | (kws_wq_last_run(bucket, work) ? WORK_BUSY_RUNNING : 0);
+	if (kws_wq_data_ours(kws_wq_data(work)))
+		busy = WORK_BUSY_PENDING | (kws_wq_kernel_runs(work) ? WORK_BUSY_RUNNING : 0);
+	else
+		busy = work_busy(work);
+	if (kws_wq_last_run(bucket, work))
+		busy |= WORK_BUSY_RUNNING;
 	raw_spin_unlock_irqrestore(&bucket->lock, flags);
 	return busy;
 }

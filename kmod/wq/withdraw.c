@@ -22,6 +22,8 @@ static bool kws_wq_unqueue(struct kws_wq_bucket *bucket, struct work_struct *wor
 	raw_spin_lock(&tray->lock);
 	if (run && run->again) {
 		run->again = NULL;
+		if (run->stands_in)
+			hlist_del_init(&run->node);
 		kws_wq_tray_count_taken(tray, -1);
 	} else if (!list_empty(&work->entry)) {
 		list_del_init(&work->entry);
@@ -35,8 +37,10 @@ static bool kws_wq_unqueue(struct kws_wq_bucket *bucket, struct work_struct *wor
 		kws_wq_attend(tray);
 	kws_wq_unlock_tray(tray, todo);
 
+	/* A flusher of this submit must not return before an earlier run on the real queue ends. */
+	kws_wq_end_pending(bucket, work, !hlist_empty(&bucket->waiters) &&
+			   READ_ONCE(tray->queue->returned) && kws_wq_kernel_runs(work));
 	atomic_long_set(&work->data, kws_wq_data_unpack(data) | WORK_STRUCT_PENDING);
-	kws_wq_end_pending(bucket, work, false);
 	kws_wq_wake_waiters(bucket, work);
 	return true;
 }
@@ -64,7 +68,7 @@ bool kws_wq_lock_withdraw(struct kws_wq_bucket *bucket, struct work_struct *work
 			   (timer && timer->function == delayed_work_timer_fn && timer_pending(timer))) {
 			return false;
 		} else if (timer && timer_delete(timer)) {
-			kws_wq_disarm(to_delayed_work(work));
+			kws_wq_disarm(bucket, to_delayed_work(work));
 			return true;
 		}
 		/*

@@ -56,6 +56,8 @@
 #define KWS_WQ_LOAD_MS		10000
 /* Buckets for each CPU, so that two CPUs seldom want the same one. */
 #define KWS_WQ_CPU_BUCKETS	64
+/* How many armed timers a bucket remembers. */
+#define KWS_WQ_BUCKET_TIMERS	12
 
 /*
  * How many runners a tray may have posted. The first wakes a worker on the submitter's CPU. If the
@@ -156,6 +158,7 @@ struct kws_wq_tray {
 
 	struct kws_wq_runner runners[KWS_WQ_POSTED_RUNNERS];
 	struct kws_wq_overflow *overflow;	/* T+ the next to post; NULL for want of memory */
+	struct kws_wq_overflow *sent;	/* T  the one that is posted, if one is */
 	unsigned long overflows;	/* T+ how many were posted, ever */
 	unsigned long stalled_at;	/* T  jiffies: the first of @ticks */
 	unsigned int placed;		/* M  see kws_wq_close() */
@@ -226,6 +229,7 @@ struct kws_wq_run {
 	work_func_t func;		/* B */
 	unsigned long serial;		/* B  bucket->serial when the item started */
 	struct kws_wq_tray *again;	/* B  the item is pending too, and returns here afterwards */
+	bool stands_in;			/* B  see kws_wq_await_kernel() */
 };
 
 /* Somebody who flushes an item, or cancels it and waits. */
@@ -235,7 +239,7 @@ struct kws_wq_waiter {
 	work_func_t func;		/* I */
 	const struct kws_wq_queue *queue;	/* I  NULL for a cancel, which bars submits */
 	bool pending;			/* B  it waits for a run that has yet to start */
-	bool moved;			/* B  that run will be the kernel's */
+	bool moved;			/* B  the kernel has that run, or an earlier one */
 	unsigned long serial;		/* B  it waits for the runs up to this one */
 	struct completion done;
 };
@@ -245,8 +249,8 @@ struct kws_wq_bucket {
 	struct hlist_head runs;		/* B  by the item's address */
 	struct hlist_head waiters;	/* B  likewise */
 	struct hlist_head tasks;	/* B+ runs, by the task's address */
-	struct list_head timers;	/* B  by work->entry: see kws_wq_arm() */
 	unsigned long serial;		/* B */
+	struct delayed_work *armed[KWS_WQ_BUCKET_TIMERS];	/* B  see kws_wq_note_armed() */
 } ____cacheline_aligned_in_smp;
 
 /* Kernels without lockdep have no map in an item. */

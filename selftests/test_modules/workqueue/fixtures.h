@@ -48,6 +48,7 @@ struct item {
 /* plain.c, which is never converted. */
 bool plain_queue_work(struct workqueue_struct *wq, struct work_struct *work);
 struct workqueue_struct *plain_alloc(unsigned int flags, int max_active);
+bool plain_cancel_delayed(struct delayed_work *dwork);
 long plain_drain(void *wq);
 void plain_destroy(struct workqueue_struct *wq);
 int count_threads(void);

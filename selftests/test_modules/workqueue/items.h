@@ -167,6 +167,22 @@ static void delay_is_kept(void)
 	destroy_workqueue(wq);
 }
 
+/* As a library does that the drop-in's header has not seen. */
+static void timer_may_be_stopped_by_unconverted_code(void)
+{
+	struct workqueue_struct *wq = new_queue(0, 0);
+	struct item *item = open_items(1);
+
+	for (int i = 0; i < 3; i++) {
+		CHECK(queue_delayed_work(wq, &item->dwork, NEVER));
+		CHECK(plain_cancel_delayed(&item->dwork));
+		INIT_DELAYED_WORK(&item->dwork, item_run);
+	}
+	CHECK(queue_delayed_work(wq, &item->dwork, 1));
+	EVENTUALLY(FINISHED(item));
+	destroy_workqueue(wq);
+}
+
 static void flush_waits_for_the_last_submit(void)
 {
 	struct workqueue_struct *wq = new_queue(0, 2);

@@ -24,6 +24,7 @@ const struct contract __PASTE(BUILD, _contracts)[] = {
 	ORACLE(disable_sync_waits_and_stays),
 #endif
 	ORACLE(delay_is_kept),
+	ORACLE(timer_may_be_stopped_by_unconverted_code),
 	ORACLE(flush_waits_for_the_last_submit),
 	ORACLE(flush_ignores_a_later_submit),
 	ORACLE(flush_ends_when_its_item_is_cancelled),
@@ -51,6 +52,7 @@ const struct contract __PASTE(BUILD, _contracts)[] = {
 	ORACLE(high_priority_holds),
 	ORACLE(unconverted_code_may_share_a_handle),
 	ORACLE(drain_waits_for_a_chain_through_unconverted_code),
+	ORACLE(drained_queue_does_not_wait_for_another_queues_run),
 	ORACLE(queue_makes_no_thread),
 	ORACLE(item_below_max_active_has_its_place),
 	ORACLE(places_that_one_cpu_has_used_serve_another),

@@ -14,6 +14,11 @@ bool plain_queue_work(struct workqueue_struct *wq, struct work_struct *work)
 	return queue_work(wq, work);
 }
 
+bool plain_cancel_delayed(struct delayed_work *dwork)
+{
+	return cancel_delayed_work_sync(dwork);
+}
+
 struct workqueue_struct *plain_alloc(unsigned int flags, int max_active)
 {
 	return alloc_workqueue("plain", flags, max_active);

@@ -357,6 +357,29 @@ static void drain_waits_for_a_chain_through_unconverted_code(void)
 	}
 }
 
+static void queue_self_and_wait(struct work_struct *work)
+{
+	struct item *item = to_item(work);
+
+	if (atomic_inc_return(&item->started) == 1 && CHECK(queue_work(item->wq, work)))
+		EVENTUALLY(STARTED(item) == 2);
+	atomic_inc(&item->finished);
+}
+
+/* The two queues have different pools, so the kernel starts the second run beside the first. */
+static void drained_queue_does_not_wait_for_another_queues_run(void)
+{
+	struct workqueue_struct *other = plain_alloc(WQ_UNBOUND | WQ_HIGHPRI, 0);
+	struct item *item = open_items(1);
+
+	item->wq = new_queue(0, 0);
+	drain_workqueue(item->wq);
+	INIT_WORK(WORK(item), queue_self_and_wait);
+	queue_work(other, WORK(item));
+	plain_destroy(other);
+	destroy_workqueue(item->wq);
+}
+
 static void queue_makes_no_thread(void)
 {
 	int before = count_threads();

@@ -183,6 +183,78 @@ static void cancels_hold_across_a_change(void)
 	both_ways(check_cancels, 0);
 }
 
+/* Returns an item that is running on the real queue, which kws serves again. */
+static struct item *leave_running_on_the_kernel(struct workqueue_struct *wq)
+{
+	struct item *item;
+
+	bypass(true);
+	item = occupy_queue(wq, 1);
+	bypass(false);
+	return item;
+}
+
+static void cancel_leaves_nothing_of_an_item_that_the_kernel_runs(void)
+{
+	struct workqueue_struct *wq = new_queue(0, 0);
+	struct item *item = leave_running_on_the_kernel(wq);
+	struct thread *thread;
+
+	CHECK(queue_work(wq, WORK(item)));
+	thread = blocked_thread(flush_item, item);
+	msleep(SETTLE_MS);
+	CHECK(cancel_work(WORK(item)));
+	msleep(SETTLE_MS);
+	thread_await_sleep(thread);
+
+	/* If kws still counted the run as its own, a drain could miss the item's next submit. */
+	CHECK(queue_work(wq, WORK(item)));
+	msleep(SETTLE_MS);
+	CHECK(cancel_work(WORK(item)));
+	let_through(item, 1);
+	thread_join(thread);
+	CHECK_EQ(work_busy(WORK(item)), 0);
+	destroy_workqueue(wq);
+}
+
+static bool churning;
+
+static long queue_and_cancel(void *arg)
+{
+	struct item *item = arg;
+
+	pin_to(1);
+	while (READ_ONCE(churning)) {
+		queue_work(item->wq, WORK(item));
+		cancel_work(WORK(item));
+		cond_resched();
+	}
+	return 0;
+}
+
+/* The item is pending on kws half of the time, and then the kernel cannot find its own run. */
+static void flush_finds_the_kernels_run_of_an_item_that_is_being_queued(void)
+{
+	struct workqueue_struct *wq = new_queue(0, 0);
+	struct item *item = leave_running_on_the_kernel(wq);
+	struct thread *churner, *flushers[64];
+
+	item->wq = wq;
+	WRITE_ONCE(churning, true);
+	churner = thread_start(queue_and_cancel, item);
+	for (int i = 0; i < ARRAY_SIZE(flushers); i++)
+		flushers[i] = thread_start(flush_item, item);
+	WRITE_ONCE(churning, false);
+	thread_join(churner);
+	msleep(SETTLE_MS);
+	for (int i = 0; i < ARRAY_SIZE(flushers); i++)
+		CHECK(!thread_is_done(flushers[i]));
+	let_through(item, 1);
+	for (int i = 0; i < ARRAY_SIZE(flushers); i++)
+		thread_join(flushers[i]);
+	destroy_workqueue(wq);
+}
+
 static void check_flushes(struct workqueue_struct *wq, bool to_kernel)
 {
 	struct item *blockers = occupy_queue(wq, 2), *item = shut_items(1);
@@ -301,6 +373,32 @@ static void freezer_holds_across_a_change(void)
 	both_ways(check_freezer, WQ_FREEZABLE);
 }
 
+static void sleep_into_the_freeze(struct item *item)
+{
+	EVENTUALLY(static_branch_unlikely(&freezer_active));
+	msleep(1000);
+}
+
+static void item_behind_the_kernels_backlog_freezes_with_it(void)
+{
+	struct item *items = open_items(2), *backlog = shut_items(3), *last = open_items(1);
+	struct workqueue_struct *wq;
+
+	CHECK_EQ(write_file("/sys/power/pm_test", "freezer"), 0);
+	bypass(true);
+	wq = new_queue(WQ_FREEZABLE, 2);
+	items[0].hook = sleep_into_the_freeze;
+	items[1].hook = sleep_into_the_freeze;
+	for (int i = 0; i < 5; i++)
+		queue_work(wq, WORK(i < 2 ? &items[i] : &backlog[i - 2]));
+	bypass(false);
+	queue_work(wq, WORK(last));
+	CHECK_EQ(pm_suspend(PM_SUSPEND_TO_IDLE), 0);
+	CHECK_EQ(STARTED(last), 0);
+	let_through(backlog, 3);
+	destroy_workqueue(wq);
+}
+
 #endif /* CONFIG_SUSPEND */
 
 /* Together, its two CPUs have more places than an unbound workqueue has threads. */
@@ -327,11 +425,14 @@ const struct contract server_contracts[] = {
 	SERVER(running_item_is_not_entered_by_the_new_server),
 	SERVER(items_that_queue_themselves_follow_a_change),
 	SERVER(cancels_hold_across_a_change),
+	SERVER(cancel_leaves_nothing_of_an_item_that_the_kernel_runs),
+	SERVER(flush_finds_the_kernels_run_of_an_item_that_is_being_queued),
 	SERVER(flush_under_way_covers_the_items_that_move),
 	SERVER(armed_timer_fires_on_the_new_server),
 	SERVER(item_keeps_its_place_across_a_change),
 #ifdef CONFIG_SUSPEND
 	CONTRACT_IN("freezer", freezer_holds_across_a_change),
+	CONTRACT_IN("freezer", item_behind_the_kernels_backlog_freezes_with_it),
 #endif
 	CONTRACT_IN("large", per_cpu_queue_gets_all_the_threads_that_it_promises),
 	{}

@@ -205,6 +205,7 @@ static void lean_on_the_layer_below(struct item *item)
 static void stacked_reclaim_queues_need_no_thread_and_no_memory(void)
 {
 	struct workqueue_struct *layers[LAYERS], *hog = new_queue(0, 0), *plain;
+	struct workqueue_struct *empty = new_queue(0, 0);
 	struct item *items = open_items(LAYERS), *sleepers = shut_items(128);
 
 	plain = plain_alloc(KIND, 0);
@@ -232,6 +233,12 @@ static void stacked_reclaim_queues_need_no_thread_and_no_memory(void)
 		queue_work(layers[0], WORK(items));
 		EVENTUALLY(FINISHED(items) == round);
 	}
+
+	/* Nor does it take a thread to destroy a queue whose only item was cancelled. */
+	queue_work(empty, WORK(&items[LAYERS - 1]));
+	msleep(SETTLE_MS);
+	cancel_work_sync(WORK(&items[LAYERS - 1]));
+	destroy_workqueue(empty);
 
 	starve(false);
 	let_through(sleepers, 128);
