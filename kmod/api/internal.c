@@ -56,9 +56,9 @@ void kws_pool_set_tick(struct kws_pool *pool, void (*tick)(void *data), void *da
 EXPORT_SYMBOL_GPL(kws_pool_set_tick);
 
 /*
- * The caller, a thread of an unbound workqueue, is about to do the pool's work. If the pool has been
- * given CPUs of its own, or another nice value than @usual_nice, this gives them to the thread too.
- * Sleeps, but not for memory: without any, the thread keeps its CPUs.
+ * The caller, a thread of an unbound workqueue, is about to do the pool's work. If the pool has
+ * been given CPUs of its own, or another nice value than @usual_nice, this gives them to the thread
+ * too. Sleeps, but not for memory: without any, the thread keeps its CPUs.
  */
 void kws_pool_visit(struct kws_pool *pool, int usual_nice, struct kws_visit *visit)
 {

@@ -36,7 +36,8 @@ void kws_crew_update(struct kws_crew *crew)
 	bool vacant = crew->enabled && !running && overrun < KWS_COMPUTING_WORKERS &&
 		      busy < limit && (crew->count[KWS_IDLE] || !crew->hiring);
 	bool wakeable = vacant && !overrun;
-	bool exhausted = crew->enabled && !running && !overrun && !(vacant && crew->count[KWS_IDLE]);
+	bool exhausted = crew->enabled && !running && !overrun &&
+			 !(vacant && crew->count[KWS_IDLE]);
 
 	lockdep_assert_held(&crew->lock);
 	WRITE_ONCE(crew->crowded, !crew->enabled || running > 1 || busy > limit);

@@ -119,7 +119,7 @@ struct kws_crew {
 	/* L+ kws_crew_update() derives these four from the above. */
 	bool vacant;			/* nobody has the claim, and a worker can be had */
 	bool wakeable;			/* vacant, and nobody computes; mirrored in the pool */
-	bool exhausted;			/* all its workers sleep in callbacks; counted in the pool */
+	bool exhausted;			/* all its workers sleep in callbacks */
 	bool crowded;			/* a worker that is between jobs must stand down */
 	unsigned int paired_wakes;	/* an unprotected hint: wake-ups left that wake two crews */
 
@@ -186,7 +186,7 @@ struct kws_pool {
 	struct cpumask refuge;		/* M+ where workers run that are not bound to their CPU */
 	struct cpumask usual;		/* M  the default CPUs, when the pool last looked */
 	bool follows;			/* M+ it has the default CPUs */
-	bool understaffed;		/* M  @follower could not start a worker, and must try again */
+	bool understaffed;		/* M  @follower could not start a worker */
 	unsigned long followed_at;	/* A  jiffies: when @follower was last queued */
 	struct delayed_work follower;	/* keeps @wanted up to date, if @follows */
 	struct hlist_node hotplug_node;	/* the CPU hotplug lock */

@@ -92,7 +92,7 @@ void kws_wq_note_armed(struct kws_wq_bucket *bucket, struct delayed_work *dwork)
 	*entry = dwork;
 }
 
-/* Gives the item's timer the kernel's function again. If it fires at this instant, either will do. */
+/* Gives the timer the kernel's function again. If it fires at this instant, either will do. */
 void kws_wq_disarm(struct kws_wq_bucket *bucket, struct delayed_work *dwork)
 {
 	struct delayed_work **entry = kws_wq_armed_entry(bucket, dwork);

@@ -3,8 +3,8 @@
  * The flush-dependency check: what memory reclaim depends on must not wait for a queue without
  * WQ_MEM_RECLAIM. The waiter and the queue can each be kws's or the kernel's, and neither side can
  * see the other's flags. So in the mixed cases we provoke the kernel's own check: a kernel worker
- * that waits for kws also flushes an item on kws_wq_chores, and a callback on kws that waits for the
- * kernel sets PF_MEMALLOC. The first costs a sleep, so only kernels with lockdep do it.
+ * that waits for kws also flushes an item on kws_wq_chores, and a callback on kws that waits for
+ * the kernel sets PF_MEMALLOC. The first costs a sleep, so only kernels with lockdep do it.
  */
 
 #include <linux/delay.h>

@@ -86,7 +86,8 @@ static int kws_wq_await_callbacks(const struct kws_wq_module *record)
 			return -EINTR;
 		if (time_is_before_jiffies(end)) {
 			pr_err("kws_wq: cannot load %s beside converted code: %ps of queue %s does not return\n",
-			       module_name(record->module), kws_wq_running_callback(busy), busy->name);
+			       module_name(record->module), kws_wq_running_callback(busy),
+			       busy->name);
 			return -EBUSY;
 		}
 		mutex_unlock(&kws_wq_table_lock);

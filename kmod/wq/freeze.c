@@ -36,7 +36,7 @@ static bool kws_wq_try_freeze(struct kws_wq_queue *queue)
 
 	if (!kws_wq_freezing) {
 		kws_wq_set_frozen(queue, true);
-		/* A tray that is held behind the kernel's backlog stays so, as that is frozen too. */
+		/* The kernel's backlog freezes too, so a tray that waits for it stays held. */
 		kws_wq_review_holds(queue, false);
 	}
 	kws_wq_for_each_tray(tray, cpu, queue) {

@@ -196,8 +196,8 @@ static void kws_wq_set_limit(struct kws_wq_queue *queue, const unsigned int *max
 /* Clamps as the kernel does. The items that have a place keep it. */
 void kws_wq_set_max(struct kws_wq_queue *queue, int max_active)
 {
-	unsigned int limit = clamp_t(int, max_active, 1,
-				     queue->flags & WQ_UNBOUND ? WQ_UNBOUND_MAX_ACTIVE : WQ_MAX_ACTIVE);
+	int most = queue->flags & WQ_UNBOUND ? WQ_UNBOUND_MAX_ACTIVE : WQ_MAX_ACTIVE;
+	unsigned int limit = clamp(max_active, 1, most);
 
 	kws_wq_set_limit(queue, &limit, NULL);
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A queue's keeper does what needs a thread and may wait for memory. It reads the files of a
- * WQ_SYSFS queue, allocates the runners that could not be had at once, and gives up a queue that has
- * outgrown its overflow.
+ * WQ_SYSFS queue, allocates the runners that could not be had at once, and gives up a queue that
+ * has outgrown its overflow.
  */
 
 #include <kws/internal.h>
@@ -49,7 +49,8 @@ static void kws_wq_follow_max_active(struct kws_wq_queue *queue)
 
 		if (IS_ERR(text))
 			return;
-		differs = !kstrtoint(text, 10, &max_active) && max_active != kws_wq_max_active(queue);
+		differs = !kstrtoint(text, 10, &max_active) &&
+			  max_active != kws_wq_max_active(queue);
 		kfree(text);
 		if (differs)
 			kws_wq_set_max(queue, max_active);
@@ -72,7 +73,8 @@ static int kws_wq_differs(const struct kws_wq_queue *queue, const char *file, co
 /* Returns 1 if the queue has a setting that a shared pool cannot follow, else 0, or -ENOMEM. */
 static int kws_wq_tuned(const struct kws_wq_queue *queue)
 {
-	char *cpus = kasprintf(GFP_KERNEL | __GFP_NOWARN, "%*pb\n", cpumask_pr_args(cpu_possible_mask));
+	char *cpus = kasprintf(GFP_KERNEL | __GFP_NOWARN, "%*pb\n",
+			       cpumask_pr_args(cpu_possible_mask));
 	char nice[8];
 	int tuned;
 
@@ -125,7 +127,7 @@ void kws_wq_keep(struct work_struct *work)
 				   msecs_to_jiffies(KWS_WQ_SETTINGS_MS));
 	tuned = kws_wq_tuned(queue);
 	if (tuned >= 0)
-		kws_wq_keep_reason(queue, KWS_WQ_TUNED, tuned, "its files in sysfs have been changed");
+		kws_wq_keep_reason(queue, KWS_WQ_TUNED, tuned, "its files in sysfs were changed");
 	kws_wq_follow_max_active(queue);
 }
 

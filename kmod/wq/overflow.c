@@ -26,8 +26,8 @@ static void kws_wq_overflow_put(struct kws_wq_tray *tray, struct kws_wq_overflow
 }
 
 /*
- * A per-CPU queue promises max_active threads for each CPU, which is more than one unbound workqueue
- * gives. That shares its threads out among the nodes, by their CPUs.
+ * A per-CPU queue promises max_active threads for each CPU, which is more than one unbound
+ * workqueue gives. That shares its threads out among the nodes, by their CPUs.
  */
 bool kws_wq_overflow_full(const struct kws_wq_queue *queue)
 {
@@ -73,7 +73,8 @@ bool kws_wq_overflow_stock(struct kws_wq_tray *tray, gfp_t gfp)
 	 * The runners of all queues would have one lockdep class. If a callback destroyed another
 	 * queue whose overflow had been used, lockdep would report a cycle that does not exist.
 	 */
-	lockdep_init_map(&overflow->work.lockdep_map, "(kws_wq runner)", &__lockdep_no_validate__, 0);
+	lockdep_init_map(&overflow->work.lockdep_map, "(kws_wq runner)",
+			 &__lockdep_no_validate__, 0);
 #endif
 	overflow->tray = tray;
 	kws_wq_overflow_put(tray, overflow);

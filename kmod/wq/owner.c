@@ -31,7 +31,7 @@ struct kws_wq_link {
 	struct module *source, *target;
 };
 
-/* The kernel makes a module's links before it announces the module, and frees them after its end. */
+/* The kernel makes a module's links before announcing it, and frees them after its end. */
 #define kws_wq_for_each_link(link, module) \
 	list_for_each_entry(link, &(module)->target_list, target_list)
 
@@ -41,7 +41,7 @@ static struct kws_wq_module *kws_wq_follow(const struct kws_wq_link *link,
 {
 	struct kws_wq_module *target = kws_wq_module_of(link->target);
 
-	WARN_ONCE(link->source != module, "kws_wq: cannot read this kernel's links between modules\n");
+	WARN_ONCE(link->source != module, "kws_wq: cannot read the links between modules\n");
 	return target && target->converted ? target : NULL;
 }
 

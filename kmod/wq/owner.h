@@ -16,7 +16,7 @@ struct kws_wq_module {
 	struct module *module;		/* I */
 	bool converted;			/* I */
 	bool exports;			/* I */
-	bool on_kws;			/* M+ it is converted, and its family has made a movable queue */
+	bool on_kws;			/* M+ converted, and its family has had a movable queue */
 	bool exposed;			/* M  its family has an unconverted module */
 	struct kws_wq_module *family;	/* M  the member that stands for the family */
 };

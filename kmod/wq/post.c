@@ -123,7 +123,8 @@ static bool kws_wq_stays_on_kws(struct kws_wq_tray *tray)
 {
 	enum kws_outlook outlook = kws_pool_outlook(tray->queue->class->pool, tray->cpu);
 
-	return outlook == KWS_STARTS_NOW || (outlook == KWS_ALL_COMPUTE && atomic_read(&tray->awake));
+	return outlook == KWS_STARTS_NOW ||
+	       (outlook == KWS_ALL_COMPUTE && atomic_read(&tray->awake));
 }
 
 /* If an item may start, sees to it that a runner is posted, and in the right place. */

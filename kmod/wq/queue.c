@@ -81,7 +81,7 @@ static bool kws_wq_no_runners(struct kws_wq_queue *queue)
 	return !runners;
 }
 
-/* The items that these runners were posted for are gone, and no thread may be left to start them. */
+/* The items of these runners are gone, and no thread may be left to start them. */
 static void kws_wq_recall_all(struct kws_wq_tray *tray)
 {
 	struct kws_wq_overflow *recalled = NULL;

@@ -13,7 +13,7 @@
 #include "table.h"
 #include "tray.h"
 
-/* Makes an idle item pending, and the caller's to queue. Under the bucket's lock, here and below. */
+/* Makes an idle item pending, and the caller's to queue. Under its bucket's lock, as all below. */
 static __always_inline bool kws_wq_claim(struct work_struct *work)
 {
 	/* Fully ordered, also when it fails. Pairs with kws_wq_start() and with the kernel's. */
@@ -211,8 +211,8 @@ static void kws_wq_timer_due(struct timer_list *timer)
 /*
  * The timer calls kws whoever serves the queue now, so that the item goes to whoever does then.
  *
- * Unconverted code that cancelled the item and armed it again would get a warning for that function.
- * So if such code may come, the item is remembered.
+ * Unconverted code that cancelled the item and armed it again would get a warning for that
+ * function. So if such code may come, the item is remembered.
  */
 static void kws_wq_arm(struct kws_wq_bucket *bucket, struct kws_wq_queue *queue, int cpu,
 		       struct delayed_work *dwork, unsigned long delay)

@@ -68,7 +68,8 @@ static inline bool kws_wq_must_yield(const struct kws_wq_tray *tray)
 }
 
 /* Counts an item out that is neither listed nor taken: it @ran, or was withdrawn or moved. */
-static inline unsigned int kws_wq_tray_retire(struct kws_wq_tray *tray, unsigned int color, bool ran)
+static inline unsigned int kws_wq_tray_retire(struct kws_wq_tray *tray, unsigned int color,
+					      bool ran)
 {
 	bool last = !--tray->in_flight[color] && color != kws_wq_color(tray->queue);
 	unsigned int todo = last ? KWS_WQ_WAKE : 0;

@@ -151,6 +151,11 @@ bool kws_wq_flush_rcu_work(struct rcu_work *rwork)
 }
 EXPORT_SYMBOL_GPL(kws_wq_flush_rcu_work);
 
+static bool kws_wq_kernel_cancel_sync(struct work_struct *work, struct timer_list *timer)
+{
+	return timer ? cancel_delayed_work_sync(to_delayed_work(work)) : cancel_work_sync(work);
+}
+
 /*
  * While our waiter is in the bucket, converted code cannot submit the item. That stops an item that
  * queues itself. It also keeps the item off kws during the kernel's cancel, which would find it
@@ -165,7 +170,7 @@ static bool kws_wq_cancel_sync(struct work_struct *work, struct timer_list *time
 	unsigned long flags;
 
 	if (!kws_wq_may_have(work))
-		return timer ? cancel_delayed_work_sync(to_delayed_work(work)) : cancel_work_sync(work);
+		return kws_wq_kernel_cancel_sync(work, timer);
 	pending = kws_wq_lock_withdraw(bucket, work, timer, &flags);
 	pending = kws_wq_cancel_locked(work, timer, pending);
 	running = kws_wq_last_run(bucket, work);
@@ -176,7 +181,7 @@ static bool kws_wq_cancel_sync(struct work_struct *work, struct timer_list *time
 		kws_wq_touch(kws_wq_item_map(work));
 		kws_wq_waiter_sleep(&waiter);
 	}
-	pending |= timer ? cancel_delayed_work_sync(to_delayed_work(work)) : cancel_work_sync(work);
+	pending |= kws_wq_kernel_cancel_sync(work, timer);
 	kws_wq_waiter_remove(bucket, &waiter);
 	return pending;
 }

@@ -4,8 +4,9 @@
  *
  * A queue that kws can serve has a tray for each CPU: a list of the client's own work_structs,
  * oldest first. Each of the oldest has one of the queue's max_active places. A tray with such an
- * item has a runner posted, which takes a burst of them and calls their functions. A runner is a kws
- * item, or if kws has no worker for it, an item on the queue's overflow: a workqueue of our own.
+ * item has a runner posted, which takes a burst of them and calls their functions. A runner is a
+ * kws item, or if kws has no worker for it, an item on the queue's overflow: a workqueue of our
+ * own.
  *
  * An item is submitted, withdrawn and moved to the kernel under the lock of the bucket that its
  * address hashes to. So kws and the kernel never handle one item at once.
@@ -82,7 +83,7 @@ enum kws_wq_reason {
 	KWS_WQ_EXPORTS,		/* its module exports something, and nobody can tell to whom */
 	KWS_WQ_NO_SYSFS,	/* the machine's mask for unbound work cannot be read */
 	KWS_WQ_UNCONVERTED,	/* an unconverted module links to its module's family */
-	KWS_WQ_SLEEPERS,	/* it is per-CPU, and has needed more threads than its overflow gives */
+	KWS_WQ_SLEEPERS,	/* it is per-CPU, and has outgrown its overflow */
 	KWS_WQ_TUNED,		/* the administrator has written to its files */
 	KWS_WQ_BYPASS,
 	KWS_WQ_NR_REASONS
@@ -103,10 +104,10 @@ struct kws_wq_gate {
 	int free;			/* G+ negative while the trays have more than the limit */
 	unsigned int max_active;	/* G+ */
 	bool frozen;			/* G  the limit is 0 instead */
-	unsigned int keep;		/* G+ spare places that a tray may keep while none starves */
+	unsigned int keep;		/* G+ a tray's spare places, while none starves */
 	unsigned int nr_starved;	/* G+ */
 	unsigned int nr_urgent;		/* G+ */
-	struct list_head starved;	/* G  trays that want a place, in the order of their turns */
+	struct list_head starved;	/* G  trays that want a place, in their turns */
 	unsigned long writes;		/* G+ times that places were asked for or given back */
 };
 
@@ -132,7 +133,8 @@ enum kws_wq_state {
 
 /*
  * An item counts as taken from when a runner takes it off the list until its callback returns. One
- * that is still running for an earlier submit is parked in run->again meanwhile, and keeps its place.
+ * that is still running for an earlier submit is parked in run->again meanwhile, and keeps its
+ * place.
  */
 struct kws_wq_tray {
 	raw_spinlock_t lock;
@@ -143,7 +145,7 @@ struct kws_wq_tray {
 	u8 ticks;			/* T  with a runner posted on kws, and no item taken */
 	unsigned int load;		/* T+ its items, listed or taken */
 	unsigned int taken;		/* T+ of those */
-	unsigned int places;		/* T  for the taken items, then for the oldest on the list */
+	unsigned int places;		/* T  for the taken items, then the oldest listed */
 	unsigned int nr_runners;	/* T+ posted, or in a burst */
 	struct list_head items;		/* T  by work->entry */
 	unsigned long accepted;		/* T+ items, ever */
@@ -152,7 +154,7 @@ struct kws_wq_tray {
 	struct kws_wq_gate *gate;	/* I */
 	int cpu;			/* I */
 	unsigned int id;		/* I  see kws_wq_tray_by_id() */
-	/* A: the queue's runners that serve this tray or are workers of its CPU, and do not sleep. */
+	/* A: the queue's runners on this tray or on a worker of its CPU that do not sleep. */
 	atomic_t awake;
 	unsigned int in_flight[KWS_WQ_COLORS];	/* T  @load, by color */
 
@@ -190,7 +192,7 @@ struct kws_wq_queue {
 	atomic_t drainers;		/* A */
 	atomic_t diverted;		/* A  while positive, new items go to the real queue */
 	bool returned;			/* A  an item may still be running on the real queue */
-	bool linkable;			/* I  a module could come that links to its owner's family */
+	bool linkable;			/* I  a module could link to its owner's family */
 	int used;			/* A  since @keeper last ran; only with WQ_SYSFS */
 	struct lockdep_map map;		/* held by callbacks, and acquired by flushes */
 	struct lock_class_key key;
@@ -228,7 +230,7 @@ struct kws_wq_run {
 	struct work_struct *work;	/* B  only compared: the item may be gone */
 	work_func_t func;		/* B */
 	unsigned long serial;		/* B  bucket->serial when the item started */
-	struct kws_wq_tray *again;	/* B  the item is pending too, and returns here afterwards */
+	struct kws_wq_tray *again;	/* B  it is pending too, and returns here afterwards */
 	bool stands_in;			/* B  see kws_wq_await_kernel() */
 };
 

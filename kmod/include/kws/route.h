@@ -20,7 +20,7 @@
 
 struct kws_route {
 	u32 key;	/* the rest of the task's id, with its queue's CPU plus one; or 0 */
-	u32 ticket;	/* how many starts that queue will have counted when the task's work has begun */
+	u32 ticket;	/* that queue's count of starts, once the task's work has begun */
 };
 
 struct kws_routes {
@@ -33,7 +33,8 @@ struct kws_routes {
 
 struct kws_routes *kws_routes_alloc(bool (*waits)(void *owner, unsigned int cpu, u32 ticket),
 				    void *owner);
-struct kws_route *kws_route_move(struct kws_routes *routes, struct kws_route *set, unsigned int cpu);
+struct kws_route *kws_route_move(struct kws_routes *routes, struct kws_route *set,
+				 unsigned int cpu);
 
 /* Interrupts, and threads that cannot migrate, need no entry. */
 static inline bool kws_route_needed(void)

@@ -5,6 +5,7 @@
 #include "fixtures.h"
 
 #define POOL		"/sys/kernel/kws/wq/"
+#define WORKERS		"/sys/kernel/debug/kws/workers"
 #define POOL_CPUS	POOL "cpus"
 
 /* Linux 6.12.122 has WQ_PERCPU, but refuses it beside WQ_BH. */
@@ -203,7 +204,8 @@ static void queue_backlog(void *backlog)
 static void item_does_not_wait_behind_a_strangers_backlog(void)
 {
 	struct workqueue_struct *wq = new_queue(0, 2);
-	struct item *blockers = occupy_queue(wq, 2), *ours = open_items(2), *backlog = shut_items(7);
+	struct item *blockers = occupy_queue(wq, 2), *ours = open_items(2);
+	struct item *backlog = shut_items(7);
 
 	for (int i = 0; i < 6; i++)
 		backlog[i].wq = wq;
@@ -228,7 +230,7 @@ static void sleepers_get_the_kernels_threads_at_once(void)
 	struct workqueue_struct *wq = new_queue(0, 0);
 	struct item *items = occupy_queue(wq, SLEEPERS);
 
-	CHECK(shell("[ $(grep -c '^wq ' /sys/kernel/debug/kws/workers) -le $((4 * $(nproc --all))) ]"));
+	CHECK(shell("[ $(grep -c '^wq ' " WORKERS ") -le $((4 * $(nproc --all))) ]"));
 	let_through(items, SLEEPERS);
 	destroy_workqueue(wq);
 }

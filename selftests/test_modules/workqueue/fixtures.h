@@ -53,7 +53,7 @@ long plain_drain(void *wq);
 void plain_destroy(struct workqueue_struct *wq);
 int count_threads(void);
 
-/* For converted files. Not every kernel declares the first, and only KWS_WQ_UNPIN names the second. */
+/* Not every kernel declares the first, and only KWS_WQ_UNPIN names the second. */
 struct drm_device;
 void __drmm_workqueue_release(struct drm_device *device, void *wq);
 struct workqueue_struct *kws_wq_alloc_unpinned(const char *fmt, unsigned int flags, int max_active,

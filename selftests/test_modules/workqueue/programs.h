@@ -11,7 +11,7 @@
 enum shape {
 	/* An earlier step of its CPU. A new mask would upset that order in the kernel, too. */
 	CHAINS,
-	/* The rest of one group, which is no larger than what the kernel promises to run at once. */
+	/* The rest of one group, no larger than what the kernel promises to run at once. */
 	MEETING,
 	/* One of the first steps of all, which were queued below max_active. */
 	FLOOD,

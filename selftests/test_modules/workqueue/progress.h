@@ -30,7 +30,8 @@ static void item_below_max_active_has_its_place(void)
 		awaited = &items[7];
 		preempt_disable();
 		for (int i = 0; i < 32; i++) {
-			items[i].hook = i < 7 ? earlier[kind] : i > 7 ? sleep_until_it_starts : NULL;
+			if (i != 7)
+				items[i].hook = i < 7 ? earlier[kind] : sleep_until_it_starts;
 			queue_work_on(i > 7, wq, WORK(&items[i]));
 		}
 		preempt_enable();

@@ -393,7 +393,7 @@ static void queue_makes_no_thread(void)
 		destroy_workqueue(queues[i]);
 }
 
-/* The last of a build's tests. Shared handles and changes of server leave a few runs to the kernel. */
+/* Of the tests so far. Shared handles and changes of server leave a few runs to the kernel. */
 static void the_right_side_ran_the_items(void)
 {
 	int ours = atomic_read(&runs_by_server[0]), theirs = atomic_read(&runs_by_server[1]);

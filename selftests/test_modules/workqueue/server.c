@@ -32,8 +32,9 @@ static void bypass_takes_patterns(void)
 		const char *text;
 		bool matches;
 	} values[] = {
-		{ "test", true }, { "tes", false }, { "t*", true }, { "te?t", true }, { "?", false },
-		{ "a,*st,b", true }, { " a , test \r", true }, { ",", false }, { "*", true }, { "" },
+		{ "test", true }, { "tes", false }, { "t*", true }, { "te?t", true },
+		{ "?", false }, { "a,*st,b", true }, { " a , test \r", true },
+		{ ",", false }, { "*", true }, { "" },
 	};
 	struct workqueue_struct *wq = new_queue(0, 0);
 	struct item *item = open_items(1);

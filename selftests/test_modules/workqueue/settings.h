@@ -73,7 +73,8 @@ static void queues_own_max_active_holds(void)
 
 	CHECK_EQ(write_file(TEST_FILES "max_active", "2"), 0);
 	if (CONVERTED)
-		EVENTUALLY(run_once(wq, user) && shell("grep -q '^test kws [0-9]* . . 2 ' " QUEUES));
+		EVENTUALLY(run_once(wq, user) &&
+			   shell("grep -q '^test kws [0-9]* . . 2 ' " QUEUES));
 	for (int i = 0; i < 6; i++)
 		queue_work(wq, WORK(&items[i]));
 	check_started(items, 6, 2);
