@@ -31,9 +31,10 @@ kws-y += $(addprefix kmod/dev/, dispatch.o quota.o suspend.o)
 kws-y += $(addprefix kmod/observe/, debugfs.o sysfs.o)
 
 kws_wq-y := $(addprefix kmod/wq/, main.o alloc.o awake.o bucket.o class.o debugfs.o depend.o)
-kws_wq-y += $(addprefix kmod/wq/, family.o flush.o freeze.o gate.o keeper.o move.o overflow.o)
+kws_wq-y += $(addprefix kmod/wq/, flush.o freeze.o gate.o keeper.o move.o overflow.o)
 kws_wq-y += $(addprefix kmod/wq/, owner.o post.o queue.o runner.o server.o submit.o table.o)
 kws_wq-y += $(addprefix kmod/wq/, wait.o withdraw.o)
+kws_wq-$(CONFIG_MODULES) += kmod/wq/family.o
 
 # Each operation with the option that it needs, as in kmod/ops/main.c.
 kws-ops := sha256.CRYPTO_SHA256 verity.CRYPTO_SHA256 crc32c.CRC32 xxh64.XXHASH zstd.ZSTD_COMPRESS

@@ -39,8 +39,13 @@ void kws_wq_free(struct kws_wq_queue *queue);
 void kws_wq_queues_exit(void);
 
 /* family.c */
+#ifdef CONFIG_MODULES
 void kws_wq_families_init(void);
 void kws_wq_families_exit(void);
+#else
+static inline void kws_wq_families_init(void) { }
+static inline void kws_wq_families_exit(void) { }
+#endif
 
 /* debugfs.c */
 void kws_wq_log(struct kws_wq_queue *queue);
