@@ -71,6 +71,9 @@ drop_in_ledger_balances() {
 	load kws
 	load kws_wq
 	load kws_test_library
+	# A module's load has the kernel call all CPUs, and one that is going offline may be left with
+	# that interrupt, x86's 0xfc. kws calls only single CPUs, which has another vector.
+	allow_log "APIC: Stale IRR: 10000000$(printf ',%08d' 0 0 0 0 0 0 0) ISR"
 	change_servers &
 	torture kws_wq_torture suspend=$suspend || status=$?
 	touch "$tmp/stop"
