@@ -154,8 +154,8 @@ static unsigned long cpus_seen;
 
 static void sleep_and_then_compute(struct item *item)
 {
-	EVENTUALLY(READ_ONCE(spinning));
-	__EVENTUALLY(READ_ONCE(cpus_seen) == 3,
+	__EVENTUALLY(READ_ONCE(spinning), msleep(SETTLE_MS + 10));
+	__EVENTUALLY(READ_ONCE(cpus_seen) == 3 && READ_ONCE(current->nr_cpus_allowed) > 1,
 		     (set_bit(raw_smp_processor_id(), &cpus_seen), kws_cond_resched()));
 }
 
